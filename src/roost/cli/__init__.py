@@ -1,0 +1,1 @@
+"""Parses arguments, then imports only the command that was asked for."""

@@ -1,0 +1,46 @@
+"""One agent's place in a session: what tools, hooks and commands are handed."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from roost.core.history import History
+from roost.core.model import Model
+from roost.core.session import Session
+from roost.core.toolbox import Toolbox
+from roost.protocol.events import MAIN_AGENT, Event
+from roost.protocol.messages import UserMessage
+from roost.settings.schema import Settings
+from roost.workspace.workspace import Workspace
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    session: Session
+    history: History
+    tools: Toolbox
+    model: Model
+    role: str  # the opening of the system prompt
+    agent_id: str = MAIN_AGENT
+    parent_agent_id: str | None = None
+    span_id: str | None = None  # inside a call: its id
+
+    @property
+    def settings(self) -> Settings:
+        return self.session.config.settings
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.session.workspace
+
+    def emit(self, type: str, /, **data: Any) -> Event:
+        """Write an event to the log, then show it."""
+        return self.session.journal.write(type, data, self.agent_id, self.parent_agent_id, self.span_id)
+
+    def notice(self, text: str) -> None:
+        """Tell the person something. The model does not see it."""
+        self.emit("notice", text=text)
+
+    def remind(self, text: str) -> None:
+        """Tell the model something before its next reply."""
+        note = f"<system-reminder>{text}</system-reminder>"
+        self.emit("message.added", message=UserMessage(note, from_harness=True))

@@ -1,0 +1,21 @@
+"""What a feature offers, declared without importing its code.
+
+A target is `module:name`, relative to the feature's folder.
+"""
+
+from msgspec import Struct, field
+
+
+class Entry(Struct, frozen=True):
+    target: str
+    summary: str
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    tools: dict[str, Entry] = field(default_factory=dict)  # name to an `Action` class
+    upfront: tuple[str, ...] = ()  # the tools that are in every first request
+    commands: dict[str, Entry] = field(default_factory=dict)  # slash name to a `CommandHandler`
+    plugin: str | None = None  # a `Plugin` class
+    wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
+    settings: tuple[str, ...] = ()  # top-level keys that it reads; if any are named, one must be set to wake it
+    order: int = 0  # hooks run in ascending order

@@ -1,0 +1,65 @@
+"""What the turn needs from a model: one streaming method."""
+
+from collections.abc import AsyncGenerator, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from roost.protocol.messages import AssistantMessage, Message, ToolSpec, Usage
+from roost.settings.schema import Effort, Price
+
+
+class ModelInfo(Struct, frozen=True):
+    id: str  # PROVIDER/NAME
+    context_window: int
+    vision: bool = False
+
+
+class Request(Struct, frozen=True):
+    """A message that was sent before is the same object, so an adapter encodes each one once."""
+
+    system: str
+    messages: Sequence[Message]
+    tools: tuple[ToolSpec, ...] = ()
+    max_tokens: int = 32000  # an upper bound: adapters lower it to fit the model and its window
+    input_tokens: int = 0  # an estimate of this request's size
+    temperature: float | None = None
+    thinking: bool | Effort | None = None
+    thinking_budget: int | None = None
+    thread: str = ""  # names the conversation, for encoding and prompt caches
+
+
+class Delta(Struct, frozen=True):
+    text: str
+    thinking: bool = False
+
+
+class Retry(Struct, frozen=True):
+    """The attempt so far is void, its deltas too. The next goes to `model` after `delay` seconds."""
+
+    error: str
+    attempt: int
+    delay: float
+    model: str
+
+
+class Reply(Struct, frozen=True):
+    message: AssistantMessage
+    usage: Usage
+    cost_usd: float | None = None  # None when the price is unknown
+
+
+Chunk = Delta | Retry | Reply
+
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        """End with exactly one `Reply`, or raise `ModelError`."""
+        ...
+
+    async def price(self) -> Price | None: ...
+
+    async def close(self) -> None: ...

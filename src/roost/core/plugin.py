@@ -1,0 +1,79 @@
+"""The hooks through which a feature takes part in a session."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from roost.core.model import Model
+from roost.protocol.effects import Effect
+from roost.protocol.events import Event, Outcome
+from roost.protocol.messages import ToolCall, ToolResult
+
+if TYPE_CHECKING:
+    from roost.core.context import Context
+    from roost.core.session import Session
+
+
+class Use(Struct, frozen=True):
+    """A call that the gate let through."""
+
+    call: ToolCall
+    effects: Sequence[Effect]
+    changes: bool  # whether it may change anything outside Roost
+
+
+class Plugin:
+    """One instance per open session, shared by its agents. Override what you need.
+
+    A hook steers the model with `ctx.remind`, refuses a call with `ToolError` and ends the turn with
+    `TurnStopped`.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    async def session_start(self, ctx: Context) -> None:
+        """The session was opened in this process, and has no prompt yet. The place to add tools."""
+
+    async def prompt(self, ctx: Context) -> str:
+        """A section of the system prompt. Keep it stable: a change breaks the provider's cache."""
+        return ""
+
+    def wrap_model(self, model: Model) -> Model:
+        """Wraps each adapter, inside retries and fallback."""
+        return model
+
+    async def turn_start(self, ctx: Context, text: str) -> None:
+        """Before the user's message joins the history."""
+
+    async def before_request(self, ctx: Context) -> None:
+        pass
+
+    async def on_overflow(self, ctx: Context) -> bool:
+        """The provider refused the request as too long. True if it is now shorter."""
+        return False
+
+    async def before_tool(self, ctx: Context, use: Use) -> None:
+        """After approval."""
+
+    async def before_change(self, ctx: Context, use: Use) -> None:
+        """After `before_tool`, for a call that may change something."""
+
+    async def after_tool(self, ctx: Context, call: ToolCall, use: Use | None, result: ToolResult) -> ToolResult:
+        """`use` is None when the call never got past validation and the gate."""
+        return result
+
+    async def before_finish(self, ctx: Context) -> None:
+        """The model has stopped. A reminder sends it back to work."""
+
+    async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
+        """However the turn ended, just before `turn.finished`."""
+
+    def observe(self, event: Event) -> None:
+        """Every event, once it is in the log. Must be quick and must not raise."""
+
+    async def session_end(self) -> None:
+        pass

@@ -1,0 +1,91 @@
+"""A tool is a typed call that declares its effects. It never asks for permission itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from roost.protocol.effects import Effect
+from roost.protocol.errors import ToolError
+from roost.protocol.messages import Image, Json, ToolSpec
+
+if TYPE_CHECKING:
+    from roost.core.context import Context
+
+
+class Output(Struct, frozen=True):
+    text: str  # what the model reads
+    images: tuple[Image, ...] = ()
+    display: str = ""  # what a screen shows besides, such as a diff
+
+
+class Action(Struct, frozen=True, forbid_unknown_fields=True):
+    """One validated call. A subclass's fields are the arguments; its docstring tells the model what it does.
+
+    Any method may raise `ToolError`. An `OSError` is reported to the model too.
+    """
+
+    def effects(self, ctx: Context) -> Sequence[Effect]:
+        """Everything that `run` would do outside Roost."""
+        raise NotImplementedError
+
+    def parallel(self) -> bool:
+        """Whether it may overlap its neighbours although its effects are not all reads."""
+        return False
+
+    async def preview(self, ctx: Context) -> str:
+        """What a person sees before approving. Changes nothing."""
+        return ""
+
+    async def run(self, ctx: Context) -> str | Output:
+        raise NotImplementedError
+
+
+class Tool(Struct, frozen=True):
+    """Built-in, project and MCP tools are all this type."""
+
+    spec: ToolSpec
+    bind: Callable[[Json], Action]  # raises ToolError on wrong arguments
+
+
+def tool_from(name: str, action: type[Action]) -> Tool:
+    (_,), definitions = msgspec.json.schema_components([action])
+    schema = _compact(definitions[action.__name__], definitions)
+    description = " ".join(schema.pop("description", "").split())
+
+    def bind(arguments: Json) -> Action:
+        # Models send null for "not given", and numbers as strings.
+        given = {key: value for key, value in arguments.items() if value is not None}
+        try:
+            return msgspec.convert(given, action, strict=False)
+        except msgspec.ValidationError as error:
+            raise ToolError("validation", str(error)) from None
+
+    return Tool(ToolSpec(name, description, schema), bind)
+
+
+def _compact(schema: Json, definitions: dict[str, Json]) -> Json:
+    """Inline references and drop what costs tokens without helping: titles, defaults and null branches."""
+    merged: dict[str, Any] = dict(schema)
+    branches = [branch for branch in merged.get("anyOf", ()) if branch != {"type": "null"}]
+    if len(branches) == 1:
+        del merged["anyOf"]
+        merged = branches[0] | merged
+    if reference := merged.pop("$ref", None):
+        merged = definitions[reference.rpartition("/")[2]] | merged
+    for key in ("title", "default"):
+        merged.pop(key, None)
+    if merged.get("additionalProperties") is False:
+        del merged["additionalProperties"]
+    if merged.get("required") == []:
+        del merged["required"]
+    if "enum" in merged:
+        merged.setdefault("type", "string")
+    if "items" in merged:
+        merged["items"] = _compact(merged["items"], definitions)
+    if "properties" in merged:
+        merged["properties"] = {k: _compact(v, definitions) for k, v in merged["properties"].items()}
+    return merged

@@ -1,0 +1,46 @@
+"""The tools that exist for one agent."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from roost.core.tool import Tool
+from roost.protocol.tool_names import canonical
+
+
+class Offer(Struct, frozen=True):
+    """A tool that is loaded when it is first needed."""
+
+    name: str
+    summary: str
+    load: Callable[[], Tool]
+    upfront: bool = False  # otherwise the prompt names it and `tool_search` gives its schema
+
+
+def named_by(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, canonical(pattern)) for pattern in patterns)
+
+
+class Toolbox:
+    def __init__(self, admits: Callable[[str], bool]) -> None:
+        self.admits = admits
+        self._offers: dict[str, Offer] = {}
+        self._loaded: dict[str, Tool] = {}
+
+    def __iter__(self) -> Iterator[Offer]:
+        return iter(self._offers.values())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._offers
+
+    def add(self, offer: Offer) -> None:
+        if self.admits(offer.name):
+            self._offers[offer.name] = offer
+            self._loaded.pop(offer.name, None)
+
+    def find(self, name: str) -> Tool | None:
+        name = name if name in self._offers else canonical(name)
+        if name not in self._loaded and name in self._offers:
+            self._loaded[name] = self._offers[name].load()
+        return self._loaded.get(name)

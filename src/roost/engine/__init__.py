@@ -1,0 +1,1 @@
+"""Assembles the parts into sessions that take operations and give events."""

@@ -1,0 +1,27 @@
+"""A fully resolved model: where it is, how to speak to it and what it can take."""
+
+from msgspec import Struct
+
+from roost.core.model import ModelInfo
+from roost.settings.schema import Api, Price
+
+
+class Endpoint(Struct, frozen=True, kw_only=True):
+    provider: str  # a vendor, "local" or "custom"
+    name: str
+    api: Api
+    base_url: str  # up to and including the version, such as https://api.openai.com/v1
+    api_key: str | None = None
+    key_hint: str | None = None  # where the key came from, for the message when it is refused
+    context_window: int = 128_000
+    max_output: int | None = None
+    vision: bool = False
+    price: Price | None = None  # from the settings; beats the price table
+    idle_timeout: float = 300.0  # seconds of silence, before the first token too
+
+    @property
+    def info(self) -> ModelInfo:
+        return ModelInfo(f"{self.provider}/{self.name}", self.context_window, self.vision)
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.info.id})"  # never the key

@@ -1,0 +1,1 @@
+"""The data that every other layer exchanges. Imports nothing else of Roost."""

@@ -1,0 +1,50 @@
+"""What comes out of a session. docs/events.md lists the types and their data."""
+
+from msgspec import Struct
+
+from roost.protocol.errors import FinishReason
+from roost.protocol.messages import Json, Usage
+
+MAIN_AGENT = "main"
+
+
+class Event(Struct, frozen=True):
+    """One entry of the log. Readers skip types that they do not know."""
+
+    type: str
+    seq: int
+    ts: str
+    session_id: str
+    agent_id: str
+    parent_agent_id: str | None
+    span_id: str | None
+    data: Json
+
+
+class Outcome(Struct, frozen=True):
+    """The data of `turn.finished`."""
+
+    finish_reason: FinishReason
+    text: str = ""
+    usage: Usage = Usage()
+    cost_usd: float | None = None  # None when a price is unknown
+    denied_calls: int = 0
+    steps: int = 0
+    error: str | None = None
+
+
+class Choice(Struct, frozen=True):
+    id: str
+    key: str  # what a person types
+    label: str
+
+
+class Question(Struct, frozen=True):
+    """The data of `approval.requested`, less its `request_id`. The last choice is the safe one."""
+
+    title: str
+    choices: tuple[Choice, ...]
+    reason: str = ""
+    preview: str = ""  # a diff, a command or a plan
+    tool: str | None = None
+    args: Json | None = None

@@ -1,0 +1,83 @@
+"""A conversation, independent of any provider's wire format."""
+
+from typing import Any, Self
+
+from msgspec import Struct
+
+from roost.protocol.errors import ErrorKind
+
+Json = dict[str, Any]
+
+
+class Image(Struct, frozen=True):
+    media_type: str
+    data: str  # base64
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: Json
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str
+    arguments: Json
+    malformed: str | None = None  # why the arguments were unreadable; such a call never runs
+    opaque: Json | None = None  # what the provider wants back with the call, such as a signature
+
+
+class Thinking(Struct, frozen=True, omit_defaults=True):
+    text: str
+    opaque: Json | None = None  # the signed or encrypted block, replayed unchanged to its maker
+
+
+class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field="role"):
+    text: str
+    images: tuple[Image, ...] = ()
+    from_harness: bool = False  # written by Roost, not typed by a person
+
+
+class AssistantMessage(Struct, frozen=True, omit_defaults=True, tag="assistant", tag_field="role"):
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    thinking: tuple[Thinking, ...] = ()
+    model: str = ""  # `ModelInfo.id` of its maker
+    cut: bool = False  # ended by the output limit
+
+
+class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field="role"):
+    call_id: str
+    tool: str
+    text: str
+    images: tuple[Image, ...] = ()
+    error: ErrorKind | None = None
+
+    @classmethod
+    def failure(cls, call: ToolCall, kind: ErrorKind, message: str) -> Self:
+        return cls(call.id, call.name, f"[{kind} error] {message}", error=kind)
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+class Usage(Struct, frozen=True):
+    """Token counts. `input_tokens` includes the two cache counts."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+        )
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens

@@ -1,0 +1,33 @@
+"""What goes into a session."""
+
+from msgspec import Struct
+
+from roost.protocol.messages import Image
+
+
+class Send(Struct, frozen=True, tag="send"):
+    """Start a turn."""
+
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+class Steer(Struct, frozen=True, tag="steer"):
+    """Add to the running turn at its next step."""
+
+    text: str
+
+
+class Cancel(Struct, frozen=True, tag="cancel"):
+    """Stop the running turn and its processes."""
+
+
+class Answer(Struct, frozen=True, tag="answer"):
+    """Settle an `approval.requested` event with the id of one of its choices."""
+
+    request_id: str
+    choice: str
+    note: str = ""
+
+
+Control = Steer | Cancel | Answer

@@ -1,0 +1,1 @@
+"""Layered settings, credentials and folder trust."""

@@ -1,0 +1,20 @@
+"""Everything that was read about one folder before a session starts in it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from roost.settings.schema import Settings
+
+
+class Config(Struct, frozen=True):
+    settings: Settings
+    home: Path
+    cwd: Path
+    environ: Mapping[str, str]  # the process's own, without empty values
+    credentials: Mapping[str, str] = field(default_factory=dict)  # credentials.yaml, by variable name
+    dotenv: Mapping[str, str] = field(default_factory=dict)  # the folder's .env, without ROOST_*
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # dotted key to its files
+    trusted: bool = False
+    warnings: tuple[str, ...] = ()

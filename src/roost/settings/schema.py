@@ -1,0 +1,128 @@
+"""The settings, as types. docs/settings.md describes them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+Mode = Literal["default", "acceptEdits", "auto", "plan", "dontAsk", "bypassPermissions"]
+Api = Literal["openai-chat", "openai-responses", "anthropic", "shannon"]
+Effort = Literal["minimal", "low", "medium", "high"]
+Count = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Price(Section, frozen=True):
+    """USD per million tokens. The cache prices default to `input`."""
+
+    input: Amount
+    output: Amount
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+
+
+class ModelEntry(Section, frozen=True):
+    name: str | None = None
+    provider: str | None = None  # a vendor, which supplies whatever is not set here
+    api: Api | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    context_window: Count | None = None
+    max_output: Count | None = None
+    vision: bool | None = None
+    price: Price | None = None
+
+
+class LocalSettings(Section, frozen=True):
+    model: str | None = None  # a GGUF path or a hub name
+    context_window: Count | None = None
+    threads: Count | None = None
+
+
+class AgentSettings(Section, frozen=True):
+    max_steps: Count | None = None
+    max_tokens: Count = 32000
+    temperature: Amount | None = None
+    thinking: bool | Effort | None = None
+    thinking_budget: Count | None = None
+
+
+class ToolSettings(Section, frozen=True):
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    bash_timeout: Count = 120
+    max_output: Annotated[int, Meta(ge=200)] = 30000
+
+
+class RuleEntry(Section, frozen=True):
+    tool: str
+    pattern: str | None = None
+    reason: str | None = None
+
+
+class Permissions(Section, frozen=True):
+    mode: Mode = "default"
+    allow: tuple[str | RuleEntry, ...] = ()
+    ask: tuple[str | RuleEntry, ...] = ()
+    deny: tuple[str | RuleEntry, ...] = ()
+    allowed_dirs: tuple[str, ...] = ()
+    network_allowlist: tuple[str, ...] = ()
+    sandbox: Literal["unapproved", "always", "never"] = "unapproved"
+
+
+class Budget(Section, frozen=True):
+    run_usd: Amount | None = None
+    day_usd: Amount | None = None
+    day_tokens: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Hook(Section, frozen=True):
+    command: str
+    matcher: str = ""
+
+
+class Hooks(Section, frozen=True, rename="pascal"):
+    pre_tool_use: tuple[Hook, ...] = ()
+    post_tool_use: tuple[Hook, ...] = ()
+    session_start: tuple[Hook, ...] = ()
+    stop: tuple[Hook, ...] = ()
+
+
+class McpServer(Section, frozen=True):
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    url: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    context: str = ""
+    disabled: bool = False
+
+
+class Daemon(Section, frozen=True):
+    port: Annotated[int, Meta(ge=1, le=65535)] = 7533
+    workers: Count = 5
+
+
+class Gateway(Section, frozen=True):
+    endpoint: str | None = None
+    api_key_env: str | None = None
+
+
+class Settings(Section, frozen=True):
+    model: str | None = None
+    models: dict[str, ModelEntry] = field(default_factory=dict)
+    tiers: dict[Literal["small", "medium", "large"], str] = field(default_factory=dict)
+    fallback: tuple[str, ...] = ()
+    local: LocalSettings = LocalSettings()
+    agent: AgentSettings = AgentSettings()
+    tools: ToolSettings = ToolSettings()
+    permissions: Permissions = Permissions()
+    budget: Budget = Budget()
+    hooks: Hooks = Hooks()
+    mcp_servers: dict[str, McpServer] = field(default_factory=dict)
+    daemon: Daemon = Daemon()
+    channels: dict[str, Any] = field(default_factory=dict)
+    gateway: Gateway = Gateway()

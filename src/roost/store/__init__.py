@@ -1,0 +1,1 @@
+"""The SQLite log, and what is derived from it."""

@@ -1,0 +1,30 @@
+"""The folder that a session works in."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from roost.workspace.files import Files
+from roost.workspace.processes import Processes
+
+
+class Workspace:
+    def __init__(self, root: Path, spill: Path, environ: Mapping[str, str]) -> None:
+        """`spill` takes output too long for the model, and is made when needed. Commands get `environ`."""
+        self.root = root
+        self.spill = spill
+        self.repository = repository_root(root)
+        self.files = Files()
+        self.processes = Processes(root, spill, environ)
+
+    def resolve(self, path: str) -> Path:
+        """A model's path as an absolute one. Links are left for the gate and the kernel to follow."""
+        return self.root / os.path.expanduser(path)
+
+    def label(self, path: Path) -> str:
+        """A path as people and models read it: relative inside the workspace."""
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+
+def repository_root(folder: Path) -> Path | None:
+    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
