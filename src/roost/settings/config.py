@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, field
 
 from roost.settings.schema import Settings
+from roost.settings.trust import Ask
 
 
 class Config(Struct, frozen=True):
@@ -18,3 +20,5 @@ class Config(Struct, frozen=True):
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # dotted key to its files
     trusted: bool = False
     warnings: tuple[str, ...] = ()
+    asks: tuple[Ask, ...] = ()  # the folder's settings that need trust; in force only if `trusted`
+    written: Mapping[str, Any] = field(default_factory=dict)  # the merged layers, `${NAME}` unexpanded

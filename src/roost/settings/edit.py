@@ -1,0 +1,64 @@
+"""Changes a settings file on the user's behalf."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from roost.protocol.errors import ConfigError
+from roost.settings.environment import CREDENTIALS
+from roost.settings.files import read_text, write_text
+from roost.settings.validate import Tree, validated
+from roost.settings.yaml_text import parse_mapping
+
+
+def update_settings(path: Path, changes: Tree) -> None:
+    """Merge `changes` into the file: maps by key, anything else replaced. An invalid result is not saved."""
+    text = _updated(path, changes)
+    validated(parse_mapping(text, str(path)), str(path))
+    write_text(path, text)
+
+
+def store_credential(home: Path, name: str, value: str) -> None:
+    path = home / CREDENTIALS
+    write_text(path, _updated(path, {name: value}), private=True)
+
+
+def _updated(path: Path, changes: Tree) -> str:
+    text = read_text(path) or ""
+    old = parse_mapping(text, str(path))
+    new = _overlay(old, changes)
+    for name in changes:
+        if name not in old or old[name] != new[name]:
+            text = _with_section(text, name, new[name])
+    try:
+        if parse_mapping(text, str(path)) == new:
+            return text
+    except ConfigError:
+        pass  # Anchors and one-line documents cannot be edited a section at a time.
+    return _dump(new)
+
+
+def _overlay(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: _overlay(old.get(name), value) for name, value in new.items()}
+    return list(new) if isinstance(new, tuple) else new
+
+
+def _with_section(text: str, name: str, value: Any) -> str:
+    """Rewrite one top-level key, so that the comments in and around the others stay."""
+    lines = text.removesuffix("\n").split("\n") if text else []
+    start = next((n for n, line in enumerate(lines) if line.startswith(f"{name}:")), len(lines))
+    end = start + 1
+    for number, line in enumerate(lines[end:], end):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        if not line.startswith((" ", "- ")):
+            break
+        end = number + 1
+    lines[start:end] = [_dump({name: value}).removesuffix("\n")]
+    return "\n".join(lines) + "\n"
+
+
+def _dump(tree: Tree) -> str:
+    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)

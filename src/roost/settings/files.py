@@ -1,0 +1,45 @@
+"""Reads and writes the small text files that hold settings."""
+
+import os
+import stat
+from pathlib import Path
+
+from roost.protocol.errors import ConfigError
+
+MAX_BYTES = 1024 * 1024
+
+
+def read_text(path: Path) -> str | None:
+    """None when there is no such file."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ConfigError(f"{path} is not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise ConfigError(f"{path} is larger than the limit of 1 MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+
+
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
+    """Replace the file, or what it links to, in one step. A new file is the owner's alone."""
+    import tempfile
+
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            draft = Path(scratch, target.name)
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.chmod(stat.S_IMODE(target.stat().st_mode) if target.exists() and not private else 0o600)
+            draft.replace(target)
+    except OSError as error:
+        raise ConfigError(f"cannot write {path}: {error.strerror}") from None

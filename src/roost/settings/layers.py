@@ -1,0 +1,99 @@
+"""One source of settings, and how several combine."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from roost.protocol.tool_names import canonical
+from roost.settings.files import read_text
+from roost.settings.validate import Tree, validated
+
+Key = tuple[str, ...]
+
+# What `tools.allow` becomes when two lists share nothing, since an empty list would mean every tool.
+NO_TOOLS = "(none)"
+
+_TOOLS_ALLOW = ("tools", "allow")
+_ADDING = {
+    ("tools", "deny"),
+    *(("permissions", name) for name in ("allow", "ask", "deny", "allowed_dirs", "network_allowlist")),
+}
+
+
+class Layer(Struct, frozen=True):
+    origin: str  # a file, a variable or "flags"
+    tree: Tree
+
+
+def read_mapping(path: Path) -> Tree:
+    text = read_text(path)
+    if not text:
+        return {}
+    from roost.settings.yaml_text import parse_mapping
+
+    return parse_mapping(text, str(path))
+
+
+def read_layer(path: Path) -> Layer:
+    data = read_mapping(path)
+    return Layer(str(path), validated(data, str(path)) if data else {})
+
+
+def leaves(tree: Tree, above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, dict):
+            yield from leaves(value, (*above, str(name)))
+        else:
+            yield (*above, str(name)), value
+
+
+def merge(layers: Iterable[Layer]) -> tuple[Tree, dict[str, tuple[str, ...]]]:
+    """The combined settings, and for each dotted key the origins of its value."""
+    merged: Tree = {}
+    sources: dict[str, tuple[str, ...]] = {}
+    for layer in layers:
+        merged = _combine(merged, layer.tree, ())
+        for key, value in leaves(layer.tree):
+            dotted = ".".join(key)
+            if not (_adds_up(key) or key == _TOOLS_ALLOW):
+                sources[dotted] = (layer.origin,)
+            elif value:
+                sources[dotted] = (*sources.get(dotted, ()), layer.origin)
+    return merged, sources
+
+
+def _adds_up(key: Key) -> bool:
+    return key in _ADDING or key[:1] == ("hooks",)
+
+
+def _combine(old: Any, new: Any, key: Key) -> Any:
+    if isinstance(new, dict):
+        old = old if isinstance(old, dict) else {}
+        return old | {name: _combine(old.get(name), value, (*key, name)) for name, value in new.items()}
+    if key[0] == "tools" and isinstance(new, list):
+        new = [canonical(name) for name in new]
+    if key == _TOOLS_ALLOW:
+        return _narrow(old or [], new)
+    if old and _adds_up(key):
+        return old + [item for item in new if item not in old]
+    return new
+
+
+def _narrow(old: list[str], new: list[str]) -> list[str]:
+    if not old or not new:
+        return old or new
+    kept = [name for name in new if any(_covers(pattern, name) for pattern in old)]
+    kept += [name for name in old if any(_covers(pattern, name) for pattern in new)]
+    return list(dict.fromkeys(kept)) or [NO_TOOLS]
+
+
+def _covers(pattern: str, entry: str) -> bool:
+    """Whether `pattern` surely matches every tool that `entry`, itself perhaps a pattern, matches."""
+    if pattern in (entry, "*"):
+        return True
+    if "[" in entry or (set(entry) & set("*?") and set(pattern) & set("?[")):
+        return False
+    return fnmatchcase(entry, pattern)

@@ -1,0 +1,104 @@
+"""Folder trust. Until it is granted, a project's settings can only tighten the user's own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from roost.protocol.errors import ConfigError
+from roost.settings.environment import has_reference
+from roost.settings.files import read_text, write_text
+from roost.settings.layers import Key, Layer, leaves, merge
+from roost.settings.schema import Settings
+from roost.settings.validate import Tree
+
+RECORD = "trust.json"
+
+_RESTRICTIONS = {("tools", "allow"), ("tools", "deny"), ("permissions", "ask"), ("permissions", "deny")}
+_LIMITS = {
+    ("agent", "max_steps"),
+    ("agent", "max_tokens"),
+    ("tools", "bash_timeout"),
+    ("tools", "max_output"),
+    ("budget", "run_usd"),
+    ("budget", "day_usd"),
+    ("budget", "day_tokens"),
+}
+
+
+class Ask(Struct, frozen=True):
+    """A setting that needs trust, as the project wrote it."""
+
+    file: str
+    key: Key
+    value: Any
+
+
+def split(project: Sequence[Layer], own: Layer) -> tuple[list[Layer], tuple[Ask, ...]]:
+    """The part of a project's layers that only tightens `own`, and the rest."""
+    kept: list[Layer] = []
+    asks = []
+    for layer in project:
+        current, _ = merge([own, *kept])
+        tree: Tree = {}
+        for key, value in leaves(layer.tree):
+            if key in _RESTRICTIONS:
+                plain = [item for item in value if not has_reference(item)]
+                tree.setdefault(key[0], {})[key[1]] = plain
+                if len(plain) < len(value):
+                    asks.append(Ask(layer.origin, key, [item for item in value if has_reference(item)]))
+            elif _tightens(key, value, current):
+                tree.setdefault(key[0], {})[key[1]] = value
+            elif value != [] or key[0] not in ("permissions", "hooks"):  # an empty list adds nothing there
+                asks.append(Ask(layer.origin, key, value))
+        kept.append(Layer(layer.origin, tree))
+    return kept, tuple(asks)
+
+
+def _tightens(key: Key, value: Any, current: Tree) -> bool:
+    if key in _LIMITS and isinstance(value, int | float):
+        section, name = key
+        limit = current.get(section, {}).get(name, getattr(getattr(Settings(), section), name))
+        return limit is None or value <= limit
+    return key == ("permissions", "sandbox") and value == "always"
+
+
+def is_trusted(home: Path, folder: Path, asks: Sequence[Ask]) -> bool:
+    granted = _read(home).get(str(folder))
+    return granted is not None and granted == _fingerprint(asks)
+
+
+def grant(home: Path, folder: Path, asks: Sequence[Ask]) -> None:
+    """Trust `folder` with exactly `asks`: pass what the person was shown, `Config.asks`."""
+    _write(home, _read(home) | {str(folder): _fingerprint(asks)})
+
+
+def revoke(home: Path, folder: Path) -> bool:
+    record = _read(home)
+    if record.pop(str(folder), None) is None:
+        return False
+    _write(home, record)
+    return True
+
+
+def trusted_folders(home: Path) -> list[str]:
+    return sorted(_read(home))
+
+
+def _fingerprint(asks: Sequence[Ask]) -> str:
+    from hashlib import sha256
+
+    return sha256(repr(sorted((ask.file, ask.key, repr(ask.value)) for ask in asks)).encode()).hexdigest()
+
+
+def _read(home: Path) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(read_text(home / RECORD) or "{}", type=dict[str, str])
+    except msgspec.DecodeError:
+        raise ConfigError(f"{home / RECORD} is damaged; delete it and run `roost trust` again") from None
+
+
+def _write(home: Path, record: dict[str, str]) -> None:
+    write_text(home / RECORD, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n", private=True)
