@@ -1,0 +1,15 @@
+"""Reading, changing and searching files."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    tools={
+        "read_file": Entry("read:ReadFile", "Read a file"),
+        "write_file": Entry("change:WriteFile", "Create or replace a file"),
+        "edit_file": Entry("change:EditFile", "Replace text in a file"),
+        "list_files": Entry("find:ListFiles", "List a folder"),
+        "glob": Entry("find:Glob", "Find files by name"),
+        "grep": Entry("find:Grep", "Search inside files"),
+    },
+    upfront=("read_file", "write_file", "edit_file", "list_files", "glob", "grep"),
+)

@@ -1,0 +1,76 @@
+"""The read_file tool."""
+
+from __future__ import annotations
+
+import asyncio
+from binascii import b2a_base64
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from roost.core.tool import Action, Output
+from roost.protocol.effects import Read
+from roost.protocol.errors import ToolError
+from roost.protocol.messages import Image
+from roost.tools.files.content import MAX_WHOLE, image_type, require_size, text_encoding
+from roost.tools.files.paging import page
+from roost.tools.files.paths import locate, not_found
+from roost.workspace.files import OpenFile
+
+if TYPE_CHECKING:
+    from roost.core.context import Context
+
+MAX_IMAGE = 3_750_000  # 5 MB as base64
+
+
+class ReadFile(Action, frozen=True):
+    """Read a file. Optional: offset is the first line, limit the number of lines."""
+
+    path: str
+    offset: int = 1
+    limit: int = 0
+    column: int = 1  # the byte of the first line to start at; a page that ends inside a line names it
+
+    def effects(self, ctx: Context) -> list[Read]:
+        return [Read(locate(ctx, self.path))]
+
+    async def run(self, ctx: Context) -> str | Output:
+        if min(self.offset, self.limit, self.column) < 0:
+            raise ToolError("validation", "offset, limit and column cannot be negative.")
+        path = locate(ctx, self.path)
+        try:
+            file = OpenFile(path)
+        except FileNotFoundError:
+            raise not_found(ctx, path) from None
+        except IsADirectoryError:
+            from roost.tools.files.search import list_folder
+
+            return await list_folder(ctx, path)
+        if file.whole:
+            result = self._show(ctx, file)
+        else:
+            # Shielded so that the thread always starts, and closes the file.
+            result = await asyncio.shield(asyncio.to_thread(self._show, ctx, file))
+        ctx.workspace.files.remember(path, file.version)
+        return result
+
+    def _show(self, ctx: Context, file: OpenFile) -> str | Output:
+        with file:
+            if media_type := image_type(file.head):
+                return self._image(ctx, file, media_type)
+            mark, codec = text_encoding(file.head, self.path)
+            window = (self.offset or 1, self.column or 1, self.limit, ctx.settings.tools.max_output)
+            if codec != "utf-8":
+                require_size(self.path, file.size, MAX_WHOLE, "Convert it from UTF-16 to UTF-8 first.")
+                return page(BytesIO(file.read_all()[len(mark) :].decode(codec, "replace").encode()), *window)
+            if file.whole:
+                return page(BytesIO(file.head[len(mark) :]), *window)
+            with open(file.fd, "rb", closefd=False) as stream:
+                stream.seek(len(mark))
+                return page(stream, *window)
+
+    def _image(self, ctx: Context, file: OpenFile, media_type: str) -> Output:
+        if not ctx.model.info.vision:
+            raise ToolError("business", f"{self.path} is an image, and this model cannot see images.")
+        require_size(self.path, file.size, MAX_IMAGE, "Make a smaller copy of the image and read that.")
+        image = Image(media_type, b2a_base64(file.read_all(), newline=False).decode())
+        return Output(f"{self.path} ({media_type}, {file.size:,} bytes)", images=(image,))

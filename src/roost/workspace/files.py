@@ -1,0 +1,86 @@
+"""Opens and writes files, and remembers what the model has seen so that it overwrites nothing unawares."""
+
+import errno
+import os
+import stat
+from pathlib import Path
+from types import TracebackType
+from typing import Literal
+
+from roost.protocol.errors import ToolError
+
+SMALL = 256 * 1024  # bytes that are read at once, without leaving the event loop
+
+# A small file is known by its content, a large one by its size and time.
+Version = int | tuple[int, int]
+
+
+class OpenFile:
+    """A regular file and its first bytes. A folder raises `IsADirectoryError`."""
+
+    def __init__(self, path: Path) -> None:
+        # Look before opening: opening a pipe or a device can block, or disturb whoever is using it.
+        status = os.stat(path)
+        require_regular(path, status)
+        self.fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        try:
+            self.head = os.read(self.fd, SMALL)
+            # Files under /proc report no size and arrive in pieces.
+            while not status.st_size and self.head and (more := os.read(self.fd, SMALL - len(self.head))):
+                self.head += more
+        except OSError:
+            os.close(self.fd)
+            raise
+        self.size = max(status.st_size, len(self.head))
+        self.whole = len(self.head) < SMALL
+        self.version = _version(self.head, status)
+
+    def read_all(self) -> bytes:
+        if self.whole:
+            return self.head
+        with open(self.fd, "rb", closefd=False) as stream:
+            stream.seek(0)
+            return stream.read()
+
+    def __enter__(self) -> "OpenFile":
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        os.close(self.fd)
+
+
+class Files:
+    def __init__(self) -> None:
+        self._seen: dict[Path, Version] = {}
+
+    def remember(self, path: Path, version: Version) -> None:
+        self._seen[path] = version
+
+    def state(self, path: Path, version: Version) -> Literal["unread", "current", "changed"]:
+        """How a file compares with what was last read or written, under any spelling of its path."""
+        if self._seen.get(path) == version:
+            return "current"
+        real = os.path.realpath(path)
+        seen = [known for name, known in self._seen.copy().items() if os.path.realpath(name) == real]
+        if not seen:
+            return "unread"
+        return "current" if version in seen else "changed"
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Replace or create a file. It waits for the disk, so call it in a thread."""
+        from roost.workspace.atomic import write_atomically
+
+        write_atomically(path, data)
+        self.remember(path, _version(data, os.stat(path)))
+
+
+def require_regular(path: Path, status: os.stat_result) -> None:
+    if stat.S_ISDIR(status.st_mode):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if not stat.S_ISREG(status.st_mode):
+        kind = {stat.S_IFIFO: "pipe", stat.S_IFSOCK: "socket"}.get(stat.S_IFMT(status.st_mode), "device")
+        raise ToolError("validation", f"{path} is a {kind}, not a regular file.")
+
+
+def _version(head: bytes, status: os.stat_result) -> Version:
+    return hash(head) if len(head) < SMALL else (status.st_size, status.st_mtime_ns)
