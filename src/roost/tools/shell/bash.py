@@ -1,0 +1,52 @@
+"""The `bash` tool."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from roost.core.context import Context
+from roost.core.tool import Action
+from roost.protocol.effects import Effect, Run
+from roost.protocol.errors import ToolError
+
+MAX_SECONDS = 6 * 3600
+
+
+class Bash(Action, frozen=True):
+    """Run a command in a new bash in the workspace, with no stdin. cd and variables do not persist."""
+
+    command: str
+    timeout: Annotated[float, Meta(description="seconds")] | None = None
+    background: Annotated[bool, Meta(description="return a job id at once")] = False
+
+    def __post_init__(self) -> None:
+        if not self.command.strip():
+            raise ValueError("`command` is empty")
+        if self.timeout is not None and not 0 < self.timeout <= MAX_SECONDS:
+            raise ValueError(f"`timeout` is in seconds, above 0 and at most {MAX_SECONDS}")
+
+    def effects(self, ctx: Context) -> Sequence[Effect]:
+        return [Run(self.command)]
+
+    async def preview(self, ctx: Context) -> str:
+        return self.command
+
+    async def run(self, ctx: Context) -> str:
+        processes, limits = ctx.workspace.processes, ctx.settings.tools
+        if self.background:
+            job = processes.start(
+                self.command, timeout=self.timeout, max_output=limits.max_output, owner=ctx.agent_id
+            )
+            return (
+                f"Started job {job.id}. Use job_output(id={job.id}, wait=SECONDS) or job_stop(id={job.id})."
+            )
+        result = await processes.run(
+            self.command,
+            timeout=self.timeout or limits.bash_timeout,
+            max_output=limits.max_output,
+            owner=ctx.agent_id,
+        )
+        if not result.ok:
+            raise ToolError("transient" if result.timed_out else "business", result.text)
+        return result.text or "(no output)"

@@ -1,0 +1,81 @@
+"""Finds and ends every process that a command started. These calls block.
+
+As a program, `MARK GROUP...` ends them; the watchdog runs that.
+"""
+
+import os
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import psutil
+
+from roost.workspace.spawn import MARKS
+
+GRACE_SECONDS = 1.0
+_KILL_SECONDS = 3.0  # a process in uninterruptible sleep, or another user's, may never go
+_OUT_OF_REACH = (psutil.Error, OSError)
+
+Tree = tuple[str, int | None]  # the start of a mark; the process group, while it exists
+
+
+def members(trees: Sequence[Tree]) -> list[set[psutil.Process]]:
+    """For each tree: the live processes with its mark or in its group, and their descendants."""
+    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+    groups: defaultdict[int | None, list[psutil.Process]] = defaultdict(list)
+    marked: list[tuple[str, psutil.Process]] = []
+    for pid in psutil.pids():
+        with suppress(*_OUT_OF_REACH):
+            process = psutil.Process(pid)
+            if _alive(process):
+                children[process.ppid()].append(process)
+                groups[os.getpgid(pid)].append(process)
+                marked += [(mark, process) for mark in process.environ().get(MARKS, "").split()]
+    result = []
+    for prefix, group in trees:
+        pending = groups[group] + [process for mark, process in marked if mark.startswith(prefix)]
+        found = set()
+        while pending:
+            if (process := pending.pop()) not in found:
+                found.add(process)
+                pending += children[process.pid]
+        result.append(found)
+    return result
+
+
+def end(trees: Sequence[Tree]) -> list[bool]:
+    """TERM, a moment to clean up, then KILL. Says for each tree whether anything was running."""
+    before = members(trees)
+    targets = set[psutil.Process]().union(*before)
+    _send(targets, signal.SIGTERM)
+    _send(targets, signal.SIGCONT)  # a suspended process cannot act on TERM
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(map(_alive, targets)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    deadline = time.monotonic() + _KILL_SECONDS
+    while targets and time.monotonic() < deadline:
+        # Look again each round, because they may have forked since.
+        targets = set(filter(_alive, targets)).union(*members(trees))
+        _send(targets, signal.SIGKILL)
+        time.sleep(0.005)
+    return [bool(found) for found in before]
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except _OUT_OF_REACH:
+        return False
+
+
+def _send(processes: Iterable[psutil.Process], number: int) -> None:
+    for process in processes:
+        with suppress(*_OUT_OF_REACH):
+            process.send_signal(number)  # psutil refuses if the pid now belongs to another process
+
+
+if __name__ == "__main__":
+    end([(sys.argv[1], int(group)) for group in sys.argv[2:]] or [(sys.argv[1], None)])

@@ -1,0 +1,105 @@
+"""The commands that a workspace runs. Loaded at start-up, so the machinery is imported on first use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roost.protocol.errors import ToolError
+from roost.protocol.events import MAIN_AGENT
+
+if TYPE_CHECKING:
+    from roost.workspace.job import Job, Result
+    from roost.workspace.watchdog import Watchdog
+
+
+class Processes:
+    def __init__(self, root: Path, spill: Path, environ: Mapping[str, str]) -> None:
+        self._root = root
+        self._spill = spill
+        self._environ = environ
+        self._token = os.urandom(6).hex()
+        self._jobs: dict[int, Job] = {}  # finished commands too: any of them may have left a daemon
+        self._watchdog: Watchdog | None = None
+
+    async def run(
+        self,
+        command: str,
+        *,
+        timeout: float | None,
+        max_output: int,
+        owner: str = MAIN_AGENT,
+        wrapper: Sequence[str] = (),
+    ) -> Result:
+        """Run a bash line until its shell exits. What it leaves running stays as a job.
+
+        A timeout or cancellation ends the whole tree first. Raises `ToolError` if it cannot start.
+        """
+        job = self._spawn(command, timeout, max_output, owner, wrapper)
+        return await job.foreground()
+
+    def start(
+        self,
+        command: str,
+        *,
+        timeout: float | None,
+        max_output: int,
+        owner: str = MAIN_AGENT,
+        wrapper: Sequence[str] = (),
+    ) -> Job:
+        """Like `run`, but returns at once."""
+        job = self._spawn(command, timeout, max_output, owner, wrapper)
+        job.background = True
+        return job
+
+    def job(self, id: int) -> Job:
+        job = self._jobs.get(id)
+        if job is None or not job.background:
+            known = ", ".join(str(job.id) for job in self._jobs.values() if job.background)
+            raise ToolError("validation", f"There is no job {id}. Jobs: {known or 'none'}.")
+        return job
+
+    async def jobs(self) -> list[Job]:
+        """The background jobs, oldest first, each with an up-to-date status."""
+        from roost.workspace.job import refresh
+
+        await refresh(list(self._jobs.values()))
+        return [job for job in self._jobs.values() if job.background]
+
+    async def stop(self, owner: str | None = None, since: float | None = None) -> None:
+        """End the commands of one agent, or those started after a `time.monotonic()` value, or all."""
+        chosen = [
+            job
+            for job in self._jobs.values()
+            if (owner is None or job.owner == owner) and (since is None or job.started >= since)
+        ]
+        if chosen:
+            from roost.workspace.job import stop
+
+            await stop(chosen)
+
+    async def close(self) -> None:
+        """End everything."""
+        await self.stop()
+        if self._watchdog:
+            self._watchdog.dismiss()
+            self._watchdog = None
+
+    def _spawn(
+        self, command: str, timeout: float | None, max_output: int, owner: str, wrapper: Sequence[str]
+    ) -> Job:
+        from roost.workspace.job import Job
+        from roost.workspace.output import OutputBuffer
+        from roost.workspace.spawn import spawn
+        from roost.workspace.watchdog import Watchdog
+
+        if self._watchdog is None:
+            self._watchdog = Watchdog(self._token)
+        id = len(self._jobs) + 1
+        mark = f"{self._token}-{id}."
+        shell = spawn(command, wrapper, self._root, self._environ, mark)
+        output = OutputBuffer(max_output, self._spill / f"{mark}log")
+        job = self._jobs[id] = Job(id, command, owner, mark, shell, output, timeout, self._watchdog)
+        return job

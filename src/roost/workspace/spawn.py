@@ -1,0 +1,59 @@
+"""The one place where a command's shell is started."""
+
+import errno
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from roost.protocol.errors import ToolError, describe
+
+# Descendants inherit this variable, which identifies them after they leave the group and lose their parent.
+MARKS = "_ROOST_MARKS"
+
+_UNATTENDED = {
+    "EDITOR": "true",
+    "VISUAL": "true",
+    "GIT_EDITOR": "true",
+    "GIT_SEQUENCE_EDITOR": "true",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "MANPAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PYTHONUNBUFFERED": "1",  # or a job's output would arrive only when it ends
+}
+
+
+def spawn(
+    command: str, wrapper: Sequence[str], root: Path, environ: Mapping[str, str], mark: str
+) -> subprocess.Popen[bytes]:
+    """Start bash with no input and no terminal, leading its own group, with both streams on one pipe."""
+    if "\0" in command:
+        raise ToolError("validation", r"The command contains a NUL byte. Write it as an escape: printf '\0'.")
+    marks = f"{environ.get(MARKS, '')} {mark}".lstrip()  # an enclosing Roost keeps its mark
+    try:
+        return subprocess.Popen(
+            [*wrapper, "bash", "-c", "--", command],
+            cwd=root,
+            env={**environ, **_UNATTENDED, MARKS: marks},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+    except UnicodeEncodeError as error:
+        raise ToolError("validation", f"The command is not valid text: {error.reason}.") from None
+    except OSError as error:
+        if error.errno == errno.E2BIG:
+            advice = "Write it to a file and run that."
+            raise ToolError(
+                "validation", f"The command is too long for the system ({len(command)} characters). {advice}"
+            ) from None
+        if not root.is_dir():
+            raise ToolError("business", f"The working folder no longer exists: {root}") from None
+        raise ToolError("business", f"The command could not start. {describe(error)}") from None

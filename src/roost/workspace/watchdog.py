@@ -1,0 +1,46 @@
+"""Ends a workspace's commands if Roost dies without doing so."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+# Each line replaces the list of groups. The input ends when Roost does, however that happens.
+# A shell waits in far less memory than Python, which starts only if there is work for it.
+_SCRIPT = 'groups=; while read -r line; do groups=$line; done; exec "$@" $groups'
+
+
+class Watchdog:
+    def __init__(self, token: str) -> None:
+        """`token` starts the mark of every command to be ended."""
+        self._groups: set[int] = set()
+        self._process = subprocess.Popen(
+            ["/bin/sh", "-c", _SCRIPT, "sh", sys.executable, "-Pm", "roost.workspace.process_tree", token],
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        assert self._process.stdin
+        self._pipe = self._process.stdin
+        os.set_blocking(self._pipe.fileno(), False)
+
+    def watch(self, group: int) -> None:
+        self._groups.add(group)
+        self._report()
+
+    def forget(self, group: int) -> None:
+        self._groups.discard(group)
+        self._report()
+
+    def dismiss(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._pipe.close()
+
+    def _report(self) -> None:
+        if not self._pipe.closed:
+            with suppress(BrokenPipeError):  # commands still work if somebody killed the watchdog
+                self._pipe.write(" ".join(map(str, self._groups)).encode() + b"\n")
