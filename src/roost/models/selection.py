@@ -1,0 +1,135 @@
+"""Opens the model that a flag, the settings or the environment asks for."""
+
+from collections.abc import Callable
+
+from roost.core.model import Model
+from roost.models.endpoint import Endpoint
+from roost.models.prices import FREE, Priced, tariff_for
+from roost.models.resilient import Resilient
+from roost.models.routes import Route, key_variables, resolve
+from roost.models.vendors import TIERS, Card, Vendor
+from roost.models.wire import adapter_for
+from roost.protocol.errors import ConfigError, ModelError, RoostError
+from roost.settings.config import Config
+
+__all__ = ["NoModel", "endpoint_for", "key_variables", "open_model"]
+
+Report = Callable[[str], None]
+
+_WAYS_IN = """\
+No model is set up. Any one of these will do:
+  roost setup                pick a vendor and store its key
+  roost --local              run a small model on this machine, with no account
+  roost --mock               try the tools in an offline demo, with no model
+  ANTHROPIC_API_KEY, OPENAI_API_KEY or another vendor's key, exported or in .env
+  ROOST_BASE_URL and ROOST_MODEL, for any OpenAI-compatible server
+  a running Ollama with a model that can call tools"""
+
+_CUSTOM = Vendor(id="custom", title="The server", base_url="")
+
+
+class NoModel(ConfigError):
+    """Nothing names a model, and none was found."""
+
+
+async def open_model(
+    config: Config,
+    ref: str | None = None,
+    *,
+    wrap: Callable[[Model], Model] | None = None,
+    report: Report | None = None,
+) -> Model:
+    """The model, with retries and its fallbacks. docs/models.md lists the forms of `ref`."""
+    route = resolve(config, ref)
+    models = [await _open(config, route, report, first=True)]
+    for spare in config.settings.fallback if route.entry.provider != "mock" else ():
+        try:
+            other = resolve(config, spare)
+            if other.entry != route.entry:
+                models.append(await _open(config, other, report, first=False))
+        except RoostError as error:
+            if report:
+                report(f"Skipping the fallback {spare}: {error}")
+    return Resilient([wrap(model) for model in models] if wrap else models)
+
+
+async def _open(config: Config, route: Route, report: Report | None, *, first: bool) -> Model:
+    if route.entry.provider == "mock":
+        from roost.models.mock import Mock
+
+        return Priced(Mock(), FREE)
+    if route.entry.provider == "local":
+        from roost.models.local import open_local
+
+        return Priced(await open_local(config, route.entry.name, report or (lambda line: None)), FREE)
+    endpoint = await endpoint_for(route, load=first)
+    if report and first and (route.found or not route.entry.name):
+        where = (
+            "" if route.vendor and route.vendor.base_url == endpoint.base_url else f" at {_host(endpoint)}"
+        )
+        why = f" (found {route.found})" if route.found else ""
+        report(f"Using {endpoint.info.id}{where}{why}. Change it with --model or `roost setup`.")
+    return Priced(adapter_for(endpoint), tariff_for(endpoint, config.home))
+
+
+def _host(endpoint: Endpoint) -> str:
+    return endpoint.base_url.split("/")[2].rpartition("@")[2]
+
+
+async def endpoint_for(route: Route, *, load: bool = False) -> Endpoint:
+    """Fill in what the route leaves open, from the vendor table or by asking the server."""
+    entry, vendor = route.entry, route.vendor or _CUSTOM
+    _check_key(route, vendor)
+    if vendor.hosted:
+        name = entry.name or vendor.tiers[TIERS.index(route.tier or "medium")].name
+        card = vendor.card(name)
+    elif entry.name and (vendor is _CUSTOM or entry.context_window):
+        name, card = entry.name, vendor.other
+    else:
+        card = await _served(route, vendor, load)
+        name = card.name
+    return Endpoint(
+        provider=vendor.id,
+        name=name,
+        api=entry.api or vendor.api,
+        base_url=entry.base_url or vendor.base_url,
+        api_key=route.key.value if route.key else None,
+        key_hint=str(route.key) if route.key else None,
+        context_window=entry.context_window or card.context_window or vendor.other.context_window,
+        max_output=entry.max_output or card.max_output,
+        vision=card.vision if entry.vision is None else entry.vision,
+        price=entry.price,
+    )
+
+
+def _check_key(route: Route, vendor: Vendor) -> None:
+    entry, key = route.entry, route.key
+    if key:
+        if not (key.value.isascii() and key.value.isprintable()) or " " in key.value:
+            raise ConfigError(f"{key} holds a space or a character that no key has. Copy the key again.")
+    elif entry.api_key_env or (vendor.hosted and entry.base_url == vendor.base_url):
+        variable = entry.api_key_env or vendor.key_variables[0]
+        raise ConfigError(f"The model needs a key: export {variable}, or store it with `roost setup`.")
+
+
+async def _served(route: Route, vendor: Vendor, load: bool) -> Card:
+    from roost.models.servers import ask_server
+
+    name, url = route.entry.name, route.entry.base_url
+    try:
+        card = await ask_server(route, load=load)
+    except ModelError as error:
+        if route.last_resort:
+            raise NoModel(_WAYS_IN) from None
+        if not name:
+            raise ConfigError(
+                f"{vendor.title} at {url} did not list its models ({error}). Start it, or name one with --model."
+            ) from None
+        card = None  # the first request will say what is wrong, and a fallback can take over
+    if card:
+        return card
+    if name:
+        return Card(name, 0)
+    if route.last_resort:
+        raise NoModel(f"{_WAYS_IN}\nOllama is running, but has no such model: `ollama pull qwen3` gets one.")
+    raise ConfigError(f"{vendor.title} at {url} has no model that can call tools. Add one to it.")

@@ -1,0 +1,125 @@
+"""Asks a server which models it has, and what window it really gives them."""
+
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from roost.models.routes import Route
+from roost.models.vendors import Card
+from roost.models.wire.http import get_json, post_json
+from roost.protocol.errors import ModelError
+
+T = TypeVar("T")
+
+_ASK_SECONDS = 3.0
+_LOAD_SECONDS = 120.0
+
+
+class _Listed(Struct):
+    """A row of /v1/models, or of LM Studio's richer /api/v0/models."""
+
+    id: str
+    max_model_len: int | None = None  # vLLM
+    loaded_context_length: int | None = None
+    type: str = "llm"
+    state: str = ""
+
+
+class _Listing(Struct):
+    data: list[_Listed]
+
+
+class _Tag(Struct):
+    name: str
+    size: int = 0
+    context_length: int | None = None  # of a loaded model
+    remote_host: str = ""
+
+
+class _Tags(Struct):
+    models: list[_Tag] | None
+
+
+class _Shown(Struct):
+    capabilities: list[str] | None = None  # older servers do not say
+    parameters: str = ""
+
+
+async def ask_server(route: Route, *, load: bool) -> Card | None:
+    """The route's model as its server describes it; a window of 0 is unknown. None if it has no such model.
+
+    Raises `ModelError` when the server is down or is not what the route says. With `load`, Ollama loads
+    the model, since it settles the window only then.
+    """
+    url = route.entry.base_url or ""
+    root = url.removesuffix("/v1")
+    headers = {"Authorization": f"Bearer {route.key.value}"} if route.key else None
+    if route.entry.provider == "ollama":
+        return await _Ollama(root, headers).card(route.entry.name, route.tier, load)
+    address = f"{root}/api/v0/models" if route.entry.provider == "lmstudio" else f"{url}/models"
+    listing = _parse(await get_json(address, timeout=_ASK_SECONDS, headers=headers), _Listing, address)
+    for row in sorted(listing.data, key=lambda row: row.state != "loaded"):
+        if row.type != "embeddings" and route.entry.name in (None, row.id):
+            return Card(row.id, row.max_model_len or row.loaded_context_length or 0, vision=row.type == "vlm")
+    return None
+
+
+def _parse(answer: object, shape: type[T], address: str) -> T:
+    try:
+        return msgspec.convert(answer, shape)
+    except msgspec.ValidationError as error:
+        raise ModelError(f"{address} gave an unexpected answer: {error}") from None
+
+
+class _Ollama(Struct, frozen=True):
+    root: str
+    headers: dict[str, str] | None
+
+    async def card(self, name: str | None, tier: str | None, load: bool) -> Card | None:
+        name = name or await self._choose(tier)
+        if name is None:
+            return None
+        shown = await self._show(name)
+        window = await self._loaded_window(name)
+        if window is None and load:
+            body = {"model": name, "stream": False}
+            await post_json(f"{self.root}/api/generate", body, timeout=_LOAD_SECONDS, headers=self.headers)
+            window = await self._loaded_window(name)
+        return Card(name, window or _num_ctx(shown), vision="vision" in (shown.capabilities or ()))
+
+    async def _choose(self, tier: str | None) -> str | None:
+        """A model on this machine that can call tools: by size for a tier, else a loaded one or the newest."""
+        tags = [tag for tag in await self._list("tags") if not tag.remote_host]
+        if tier in ("small", "large"):
+            tags.sort(key=lambda tag: tag.size, reverse=tier == "large")
+        else:
+            loaded = {tag.name for tag in await self._list("ps")}
+            tags.sort(key=lambda tag: tag.name not in loaded)
+        for tag in tags:
+            capabilities = (await self._show(tag.name)).capabilities
+            if capabilities is None or "tools" in capabilities:
+                return tag.name
+        return None
+
+    async def _loaded_window(self, name: str) -> int | None:
+        loaded = await self._list("ps")
+        return next((tag.context_length or 0 for tag in loaded if tag.name in (name, f"{name}:latest")), None)
+
+    async def _list(self, kind: str) -> list[_Tag]:
+        address = f"{self.root}/api/{kind}"
+        answer = await get_json(address, timeout=_ASK_SECONDS, headers=self.headers)
+        return _parse(answer, _Tags, address).models or []
+
+    async def _show(self, name: str) -> _Shown:
+        address = f"{self.root}/api/show"
+        answer = await post_json(address, {"model": name}, timeout=_ASK_SECONDS, headers=self.headers)
+        return _parse(answer, _Shown, address)
+
+
+def _num_ctx(shown: _Shown) -> int:
+    for line in shown.parameters.splitlines():
+        match line.split():
+            case ["num_ctx", value] if value.isdecimal():
+                return int(value)
+    return 0
