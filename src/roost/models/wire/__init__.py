@@ -1,0 +1,26 @@
+"""Adapters that speak a provider's wire format over HTTP."""
+
+from roost.core.model import Model
+from roost.models.endpoint import Endpoint
+from roost.protocol.errors import ConfigError
+
+
+def adapter_for(endpoint: Endpoint) -> Model:
+    """The model behind `endpoint`, without retries. Only its own format is imported."""
+    match endpoint.api:
+        case "openai-chat":
+            from roost.models.wire.openai_chat import OpenAIChat
+
+            return OpenAIChat(endpoint)
+        case "openai-responses":
+            from roost.models.wire.openai_responses import OpenAIResponses
+
+            return OpenAIResponses(endpoint)
+        case "anthropic":
+            from roost.models.wire.anthropic import Anthropic
+
+            return Anthropic(endpoint)
+    raise ConfigError(
+        f"{endpoint.info.id}: `api: {endpoint.api}` is not supported yet. "
+        "Use openai-chat, openai-responses or anthropic."
+    )

@@ -1,0 +1,217 @@
+"""What all wire formats share: send a request, read the stream, and adapt to a server's objections."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+import msgspec
+
+from roost.core.model import Chunk, Delta, ModelInfo, Request
+from roost.models.endpoint import Endpoint
+from roost.models.wire.draft import Draft
+from roost.models.wire.encoding import Lead, Transcript, encode
+from roost.models.wire.failures import Rejection, explanation, seconds_to_wait
+from roost.models.wire.http import MAX_BYTES, Connection, Response
+from roost.models.wire.sse import EventParser
+from roost.protocol.errors import ConfigError, ModelError
+from roost.protocol.messages import Json, Message, ToolResult
+from roost.settings.schema import Price
+
+MAX_TRANSCRIPTS = 16
+MIN_OUTPUT = 1024
+DRAIN_SECONDS = 0.25
+
+
+class Adapter(ABC):
+    path: str
+    messages_key = "messages"
+    optional: tuple[str, ...] = ()  # parameters that are left out once a server objects to them
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.quirks = self.known_quirks()
+        self._key = _checked_key(endpoint)
+        self._max_output = endpoint.max_output
+        self._transcripts: dict[str, Transcript] = {}
+        base, mark, query = endpoint.base_url.partition("?")
+        url = base.rstrip("/") + self.path + mark + query
+        self._connection = Connection(url, self.headers(self._key), endpoint.idle_timeout)
+
+    @abstractmethod
+    def parameters(self, request: Request, max_tokens: int) -> Json:
+        """The request's body without the conversation."""
+
+    @abstractmethod
+    def translate(self, lead: Lead, results: list[ToolResult], previous: Message | None) -> list[Json]: ...
+
+    @abstractmethod
+    def new_draft(self) -> Draft: ...
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def preamble(self, request: Request) -> list[Json]:
+        """Items that go before the conversation."""
+        return []
+
+    def known_quirks(self) -> frozenset[str]:
+        """The ways in which this server is known to differ from the format's usual form."""
+        return frozenset()
+
+    def quirk_behind(self, rejection: Rejection) -> str | None:
+        return None
+
+    @property
+    def info(self) -> ModelInfo:
+        return self.endpoint.info
+
+    async def price(self) -> Price | None:
+        return self.endpoint.price
+
+    async def close(self) -> None:
+        await self._connection.aclose()
+
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        transcript = self._transcript(request.thread)
+        max_tokens = self._output_limit(request)
+        while True:  # each round changes the request in one of a few ways, and never back
+            quirks, draft = self.quirks, self.new_draft()
+            parameters = self.parameters(request, max_tokens)
+            parameters = {k: v for k, v in parameters.items() if v is not None and f"no_{k}" not in quirks}
+            try:
+                body = self._body(request, parameters, transcript)
+                async with self._connection.send("POST", body) as response:
+                    await self._check_status(response)
+                    async with aclosing(self._read(response, draft)) as deltas:
+                        async for delta in deltas:
+                            yield delta
+                break
+            except Rejection as rejection:
+                if rejection.status in (400, 422, 500):
+                    if lower := self._lower_limit(rejection, max_tokens):
+                        max_tokens = lower
+                        continue
+                    if self._adapt(rejection, quirks, parameters, request):
+                        continue
+                raise rejection.to_error(self._key, self.endpoint.key_hint) from None
+        yield draft.reply(self.info.id)
+
+    def _transcript(self, thread: str) -> Transcript:
+        transcript = self._transcripts.pop(thread, None) or Transcript(self.info, self.translate)
+        self._transcripts[thread] = transcript
+        if len(self._transcripts) > MAX_TRANSCRIPTS:
+            del self._transcripts[next(iter(self._transcripts))]
+        return transcript
+
+    def _output_limit(self, request: Request) -> int:
+        room = self.endpoint.context_window - request.input_tokens * 11 // 10  # the estimate may be low
+        return min(request.max_tokens, self._max_output or request.max_tokens, max(room, MIN_OUTPUT))
+
+    def _body(self, request: Request, parameters: Json, transcript: Transcript) -> bytes:
+        pieces = transcript.pieces(request.messages)
+        preamble = self.preamble(request)
+        head = encode({**parameters, self.messages_key: preamble}).removesuffix(b"]}")
+        return b"".join([head, b"," if preamble and pieces else b"", *pieces, b"]}"])
+
+    def _lower_limit(self, rejection: Rejection, sent: int) -> int | None:
+        """A smaller output limit, if the server objects to the one that was sent."""
+        said = explanation(rejection.body, [])
+        numbers = [int(digits) for digits in re.findall(r"(?<![\w.-])\d{4,9}\b", said)]
+        if rejection.is_overflow:  # some servers count the limit against the window, and then quote it
+            counted = sent in numbers and rejection.says("completion", "output", "max_tokens")
+            return max(sent // 4, MIN_OUTPUT) if counted and sent > MIN_OUTPUT else None
+        ceilings = [number for number in numbers if MIN_OUTPUT <= number < sent]
+        if ceilings and rejection.says("max_tokens", "max_completion_tokens", "max_output_tokens"):
+            self._max_output = max(ceilings)
+            return self._max_output
+        return None
+
+    def _adapt(self, rejection: Rejection, tried: frozenset[str], parameters: Json, request: Request) -> bool:
+        """Learn from an objection to the request's form. True if the next request will differ."""
+        if rejection.is_overflow:
+            return False
+        if rejection.says("signature", "encrypted", "cannot be modified"):
+            return self._transcript(request.thread).drop_thinking(len(request.messages))
+        quirk = self.quirk_behind(rejection)
+        if quirk is None or quirk in tried:
+            refused = (name for name in self.optional if name in parameters and rejection.says(name))
+            quirk = next((f"no_{name}" for name in refused), None)
+        if quirk is None:
+            return False
+        self.quirks |= {quirk}
+        for transcript in self._transcripts.values():
+            transcript.reset()
+        return True
+
+    async def _check_status(self, response: Response) -> None:
+        address = self._connection.address
+        if 300 <= response.status < 400:
+            target = explanation((response.header("location") or "").partition("?")[0].encode(), [])
+            raise ModelError(f"{address} redirects to {target}. If you trust it, put it in the base URL.")
+        if response.status >= 400:
+            wait = seconds_to_wait(response.header("retry-after"))
+            rejection = Rejection(response.status, await response.rest(), wait)
+            if response.status in (404, 405):
+                error = rejection.to_error(self._key, None)
+                raise ModelError(f"{error} (at {address}; check the base URL and the model's name)")
+            raise rejection
+
+    async def _read(self, response: Response, draft: Draft) -> AsyncGenerator[Delta, None]:
+        chunk = (await response.read()).removeprefix(b"\xef\xbb\xbf")
+        while chunk.isspace():  # how some servers keep a slow answer alive
+            chunk = await response.read()
+        if chunk.lstrip().startswith((b"{", b"[", b"<")):
+            self._apply(draft, chunk + await response.rest(), whole=True)
+            for delta in draft.take_deltas():
+                yield delta
+            return
+        parser = EventParser(MAX_BYTES)
+        while True:
+            for data in parser.feed(chunk) if chunk else parser.finish():
+                self._apply(draft, data, whole=False)
+                for delta in draft.take_deltas():
+                    yield delta
+            if draft.closed or not chunk:
+                break
+            chunk = await response.read()
+        if not draft.complete:
+            raise ModelError("the stream ended before the reply was complete", retryable=True)
+        if chunk:
+            await response.drain(DRAIN_SECONDS)
+
+    def _apply(self, draft: Draft, data: bytes, *, whole: bool) -> None:
+        if data == b"[DONE]":
+            draft.closed = True
+            draft.complete |= draft.ends_with_done
+            return
+        try:
+            event = msgspec.json.decode(data)
+            if (
+                isinstance(event, list)
+                or event.get("error")
+                or "error" in (event.get("type"), event.get("object"))
+            ):
+                raise Rejection(200, data)
+            if whole:
+                draft.read_whole(event)
+            else:
+                draft.read_event(event)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            said = explanation(data, [self._key or ""])
+            if whole:
+                raise ModelError(
+                    f"{self._connection.address} does not speak {self.endpoint.api}; "
+                    f"check the base URL. It sent: {said}"
+                ) from None
+            raise ModelError(f"the stream held an unreadable event: {said}", retryable=True) from None
+
+
+def _checked_key(endpoint: Endpoint) -> str | None:
+    key = endpoint.api_key
+    if key and not (key.isascii() and key.isprintable()):
+        raise ConfigError(
+            f"The API key from {endpoint.key_hint or 'the settings'} holds a line break or a character "
+            "that is not plain ASCII. Copy it again."
+        )
+    return key

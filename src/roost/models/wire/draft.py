@@ -1,0 +1,118 @@
+"""A reply while it arrives. Each wire format fills one in from its own events."""
+
+import os
+from abc import ABC, abstractmethod
+
+import msgspec
+
+from roost.core.model import Delta, Reply
+from roost.protocol.errors import ModelError
+from roost.protocol.messages import AssistantMessage, Json, Thinking, ToolCall, Usage
+
+MAX_NESTING = 64
+
+
+class DraftCall:
+    def __init__(self, id: str | None, name: str | None) -> None:
+        self.id = str(id or "")
+        self.name = str(name or "")
+        self.fragments: list[str] = []
+        self.opaque: Json | None = None
+
+    def add(self, arguments: str | Json | None) -> None:
+        """Some servers send an object where the format has a string."""
+        if arguments:
+            text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+            self.fragments.append(text)
+
+
+class Draft(ABC):
+    ends_with_done = False  # whether `[DONE]` alone shows that the reply is complete
+
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.calls: list[DraftCall] = []
+        self.usage = Usage()
+        self.cut = False
+        self.complete = False  # the model has said that it is done
+        self.closed = False  # and no event of interest can follow
+        self._deltas: list[Delta] = []
+
+    @abstractmethod
+    def read_event(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def read_whole(self, answer: Json) -> None:
+        """Take the answer of a server that does not stream."""
+
+    @abstractmethod
+    def thinking(self) -> list[Thinking]: ...
+
+    def say(self, text: str | None) -> None:
+        if text:
+            self.show(text, thinking=False)
+            self.text.append(text)
+
+    def show(self, text: str, *, thinking: bool) -> None:
+        if not isinstance(text, str):
+            raise TypeError("text is not a string")
+        if text:
+            self._deltas.append(Delta(text, thinking))
+
+    def take_deltas(self) -> list[Delta]:
+        deltas, self._deltas = self._deltas, []
+        return deltas
+
+    def reply(self, model: str) -> Reply:
+        calls: dict[str, ToolCall] = {}
+        for call in self.calls:
+            call_id = call.id if call.id and call.id not in calls else os.urandom(5).hex()[:9]
+            arguments, malformed = _read_arguments(
+                "".join(call.fragments), cut=self.cut and call is self.calls[-1]
+            )
+            calls[call_id] = ToolCall(call_id, call.name or "unnamed", arguments, malformed, call.opaque)
+        text = "".join(self.text)
+        message = AssistantMessage(text, tuple(calls.values()), tuple(self.thinking()), model, self.cut)
+        return Reply(message, self.usage)
+
+
+def filtered() -> ModelError:
+    return ModelError("the provider's content filter stopped the reply")
+
+
+def count(usage: Json | None, key: str) -> int:
+    return int((usage or {}).get(key) or 0)
+
+
+def _read_arguments(text: str, *, cut: bool) -> tuple[Json, str | None]:
+    """The arguments, or none and the reason. Nothing that is missing is guessed."""
+    if not cut and text.strip() in ("", "null"):
+        return {}, None
+    try:
+        value = _decode(text)
+    except (ValueError, RecursionError) as error:
+        if cut:
+            return {}, "the output limit cut the arguments short"
+        return {}, f"the arguments are not valid JSON: {error}"
+    if not isinstance(value, dict):
+        return {}, "the arguments are not a JSON object"
+    if _is_deeper(value, MAX_NESTING):
+        return {}, f"the arguments are nested more than {MAX_NESTING} deep"
+    return value, None
+
+
+def _decode(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        import json
+
+        # Models leave raw newlines and tabs in strings. The round trip refuses what could not be stored.
+        return msgspec.json.decode(json.dumps(json.loads(text, strict=False)))
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(child, levels - 1) for child in children)

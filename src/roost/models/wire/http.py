@@ -1,0 +1,142 @@
+"""HTTP for the model adapters. No other module of theirs knows the client library."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from pyreqwest.client import Client, ClientBuilder
+from pyreqwest.exceptions import ConnectError, ConnectTimeoutError, PyreqwestError, RequestTimeoutError
+from pyreqwest.http import Url
+from pyreqwest.response import Response as RawResponse
+
+from roost.models.wire.failures import Unreachable, explanation
+from roost.protocol.errors import ModelError
+
+MAX_BYTES = 32 * 2**20  # of a whole body, or of one event in a stream
+CONNECT_SECONDS = 10
+
+
+class Response:
+    def __init__(self, raw: RawResponse) -> None:
+        self.status = raw.status
+        self.header = raw.get_header
+        self._body = raw.body_reader
+
+    async def read(self) -> bytes:
+        """The next bytes to arrive; none at the end."""
+        while (chunk := await self._body.read_chunk()) is not None:
+            if chunk:
+                return bytes(chunk)
+        return b""
+
+    async def rest(self) -> bytes:
+        body = bytearray()
+        while chunk := await self.read():
+            body += chunk
+            if len(body) > MAX_BYTES:
+                raise ModelError(f"the answer is larger than {MAX_BYTES >> 20} MiB")
+        return bytes(body)
+
+    async def drain(self, seconds: float) -> None:
+        """A socket is reused only if its body was read to the end."""
+        with suppress(TimeoutError, PyreqwestError):
+            async with asyncio.timeout(seconds):
+                while await self.read():
+                    pass
+
+
+class Connection:
+    """Requests to one URL, over sockets that are kept alive. Redirects are never followed."""
+
+    def __init__(self, url: str, headers: Mapping[str, str], idle_timeout: float) -> None:
+        self._url = _parse(url)
+        self._headers = {"Content-Type": "application/json", **headers}
+        self._idle_timeout = idle_timeout
+        self._client: Client | None = None
+        self.address = self._url.origin_ascii + self._url.path  # without a password or a query
+
+    @asynccontextmanager
+    async def send(self, method: str, body: bytes | None = None) -> AsyncIterator[Response]:
+        try:
+            self._client = self._client or self._connect()
+            request = self._client.request(method, self._url).headers(self._headers)
+            if body is not None:
+                request = request.body_bytes(body)
+            # With any buffer, a short stream would arrive all at once at its end.
+            async with request.streamed_read_buffer_limit(0).build_streamed() as raw:
+                yield Response(raw)
+        except PyreqwestError as error:
+            raise self._failure(error) from None
+
+    async def aclose(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.close()
+
+    def _connect(self) -> Client:
+        builder = (
+            ClientBuilder()
+            .user_agent("roost")
+            .follow_redirects(False)
+            .connect_timeout(timedelta(seconds=CONNECT_SECONDS))
+            .read_timeout(timedelta(seconds=self._idle_timeout))
+        )
+        if _is_local(self._url):
+            builder = builder.no_proxy()
+            if self._url.scheme == "http":
+                # No TLS can happen here (no proxy, no redirect), and this skips loading the root store.
+                builder = builder.danger_accept_invalid_certs(True)
+        return builder.build()
+
+    def _failure(self, error: PyreqwestError) -> ModelError:
+        causes = (getattr(error, "details", None) or {}).get("causes")
+        cause = causes[-1]["message"] if causes else type(error).__name__
+        if isinstance(error, ConnectError | ConnectTimeoutError):
+            return Unreachable(f"cannot connect to {self.address}: {cause}", retryable=True)
+        if isinstance(error, RequestTimeoutError):
+            return ModelError(f"{self.address} was silent for {self._idle_timeout:g} s", retryable=True)
+        if isinstance(error, ValueError):
+            return ModelError(f"cannot make a request to {self.address}: {cause}")
+        return ModelError(f"the connection to {self.address} broke: {cause}", retryable=True)
+
+
+async def get_json(url: str, *, timeout: float, headers: Mapping[str, str] | None = None) -> Any:
+    """`timeout` is in seconds of silence. Any failure is a `ModelError`."""
+    return await _exchange("GET", url, None, timeout, headers)
+
+
+async def post_json(url: str, body: Any, *, timeout: float, headers: Mapping[str, str] | None = None) -> Any:
+    """Like `get_json`, with `body` sent as JSON."""
+    return await _exchange("POST", url, msgspec.json.encode(body), timeout, headers)
+
+
+async def _exchange(
+    method: str, url: str, body: bytes | None, timeout: float, headers: Mapping[str, str] | None
+) -> Any:
+    connection = Connection(url, headers or {}, timeout)
+    async with aclosing(connection), connection.send(method, body) as response:
+        answer = await response.rest()
+    if response.status >= 300:
+        secrets = [value.removeprefix("Bearer ") for value in (headers or {}).values()]
+        raise ModelError(f"{connection.address} answered {response.status}: {explanation(answer, secrets)}")
+    try:
+        return msgspec.json.decode(answer)
+    except (ValueError, RecursionError):
+        raise ModelError(f"{connection.address} did not answer with JSON") from None
+
+
+def _parse(url: str) -> Url:
+    if not (url.lower().startswith(("http://", "https://")) and Url.is_valid(url)):
+        shown = url.partition("?")[0].rpartition("@")[2]
+        raise ModelError(f"{shown!r} is not a valid address: it needs http:// or https:// and a host")
+    return Url(url)
+
+
+def _is_local(url: Url) -> bool:
+    if url.domain:
+        return url.domain == "localhost" or url.domain.endswith(".localhost")
+    host = url.host_str or ""
+    return host.startswith("127.") or host in ("[::1]", "0.0.0.0")
