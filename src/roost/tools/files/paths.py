@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ def locate(ctx: Context, path: str) -> Path:
 
 def printable(text: str) -> str:
     """Text that may hold undecodable bytes, made safe to send and show."""
-    return text.encode(errors="surrogateescape").decode(errors="replace")
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def not_found(ctx: Context, path: Path) -> ToolError:
