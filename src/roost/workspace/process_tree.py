@@ -72,7 +72,8 @@ def _alive(process: psutil.Process) -> bool:
 
 
 def _send(processes: Iterable[psutil.Process], number: int) -> None:
-    for process in processes:
+    # Parents first: a shell that saw its child die would go on to its next command.
+    for process in sorted(processes, key=lambda process: (process.create_time(), process.pid)):
         with suppress(*_OUT_OF_REACH):
             process.send_signal(number)  # psutil refuses if the pid now belongs to another process
 

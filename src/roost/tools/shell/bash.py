@@ -11,6 +11,7 @@ from roost.protocol.effects import Effect, Run
 from roost.protocol.errors import ToolError
 
 MAX_SECONDS = 6 * 3600
+_LABEL_ROOM = 20  # a failed call's text is prefixed with its kind
 
 
 class Bash(Action, frozen=True):
@@ -44,7 +45,7 @@ class Bash(Action, frozen=True):
         result = await processes.run(
             self.command,
             timeout=self.timeout or limits.bash_timeout,
-            max_output=limits.max_output,
+            max_output=limits.max_output - _LABEL_ROOM,
             owner=ctx.agent_id,
         )
         if not result.ok:
