@@ -1,0 +1,113 @@
+"""How this Roost was installed, and how to add an extra to it.
+
+The name on PyPI belongs to another project, so no command here asks an index for Roost.
+"""
+
+import asyncio
+import importlib
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from roost.protocol.errors import RoostError
+
+
+class Directory(msgspec.Struct, frozen=True):
+    editable: bool = False
+
+
+class Commit(msgspec.Struct, frozen=True):
+    vcs: str
+    commit_id: str
+
+
+class Source(msgspec.Struct, frozen=True):
+    """What the installer recorded in direct_url.json (PEP 610)."""
+
+    url: str
+    dir_info: Directory = Directory()
+    vcs_info: Commit | None = None
+    subdirectory: str | None = None
+
+
+def extra_requirements(distribution: metadata.Distribution, extra: str) -> list[str]:
+    """The arguments of `pip install` that add `extra` to this very version."""
+    record = distribution.read_text("direct_url.json")
+    if record is None:
+        return _dependencies(distribution, extra)
+    source = msgspec.json.decode(record, type=Source)
+    location = urlsplit(source.url)
+    path = unquote(location.path)
+    if location.scheme == "file" and not Path(path).exists():
+        return _dependencies(distribution, extra)
+    if source.dir_info.editable:
+        return ["--editable", f"{path}[{extra}]"]
+    url = f"{source.vcs_info.vcs}+{source.url}@{source.vcs_info.commit_id}" if source.vcs_info else source.url
+    fragment = f"#subdirectory={source.subdirectory}" if source.subdirectory else ""
+    return [f"roost[{extra}] @ {url}{fragment}"]
+
+
+def _dependencies(distribution: metadata.Distribution, extra: str) -> list[str]:
+    """The extra's own packages, for when Roost's source is unknown or gone."""
+    parts = (requirement.partition(";") for requirement in distribution.requires or ())
+    return [name.strip() for name, _, marker in parts if marker.strip() == f"extra == '{extra}'"]
+
+
+def install_commands(requirements: Sequence[str]) -> list[list[str]]:
+    """The commands that install into the running interpreter's environment, which may have no pip."""
+    if uv := shutil.which(os.environ.get("UV") or "uv"):
+        return [[uv, "pip", "install", "--python", sys.executable, *requirements]]
+    pip = [sys.executable, "-I", "-m", "pip", "install", *requirements]
+    return [pip] if find_spec("pip") else [[sys.executable, "-I", "-m", "ensurepip"], pip]
+
+
+async def require_extra(extra: str, modules: Sequence[str]) -> None:
+    """Return once `modules` can be imported. On a terminal, offer to install the extra that has them."""
+    if all(map(find_spec, modules)):
+        return
+    commands = install_commands(extra_requirements(metadata.distribution("roost"), extra))
+    line = " && ".join(map(shlex.join, commands))
+    missing = f"This needs Roost's `{extra}` extra, which is not installed. To install it:\n  {line}"
+    if not (os.isatty(0) and os.isatty(2)):
+        raise RoostError(missing)
+    if not await _confirm(f"{missing}\nRun that now? [Y/n] "):
+        raise RoostError(f"The `{extra}` extra was not installed.")
+    for command in commands:
+        if status := await _run(command):
+            raise RoostError(
+                f"Installing the `{extra}` extra failed (status {status}): {shlex.join(command)}"
+            )
+    importlib.invalidate_caches()
+
+
+async def _confirm(question: str) -> bool:
+    """Waits in the event loop: a blocking read would not notice Ctrl-C."""
+    print(question, end="", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(0, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(0)
+    answer = os.read(0, 1024)
+    return bool(answer) and answer.strip().lower() in (b"", b"y", b"yes")
+
+
+async def _run(command: Sequence[str]) -> int:
+    # From the root folder, so that a project's uv.toml cannot choose where the packages come from.
+    process = await asyncio.create_subprocess_exec(*command, stdout=2, cwd="/")
+    try:
+        return await process.wait()
+    finally:
+        with suppress(ProcessLookupError):
+            process.terminate()
+        await process.wait()

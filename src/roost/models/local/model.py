@@ -1,0 +1,117 @@
+"""Starts the worker and speaks to it as to any other endpoint.
+
+llama.cpp's binding holds the interpreter lock while it loads, finishes a batch before it stops and logs
+straight to standard error. In a process of its own it can be silenced and stopped at any moment.
+"""
+
+import asyncio
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+
+import msgspec
+
+from roost.core.model import Chunk, Model, ModelInfo, Request
+from roost.installation import require_extra
+from roost.models.endpoint import Endpoint
+from roost.models.local.job import Failed, Job, Ready, Update
+from roost.models.wire import adapter_for
+from roost.protocol.errors import ModelError
+from roost.settings.config import Config
+from roost.settings.schema import Price
+
+EXTRA_MODULES = ("xllamacpp", "huggingface_hub", "gguf", "numpy")
+IDLE_TIMEOUT = 3600.0  # a slow processor reads a full window for many minutes before the first token
+CLEAN_UP_SECONDS = 2.0
+
+
+async def open_local(config: Config, name: str | None, report: Callable[[str], None] | None) -> Model:
+    """Fetch and load `name`, else the `local.model` setting, else the default."""
+    await require_extra("local", EXTRA_MODULES)
+    settings = config.settings.local
+    key = os.urandom(24).hex()
+    job = Job(name or settings.model, str(config.cwd), key, settings.context_window, settings.threads)
+    worker = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "roost.models.local.worker"),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=None if report else asyncio.subprocess.DEVNULL,
+        env=config.environ,
+        start_new_session=True,  # Ctrl-C ends a turn, and the next turn still needs the model
+    )
+    try:
+        ready = await _start(worker, job, report)
+        endpoint = Endpoint(
+            provider="local",
+            name=ready.name,
+            api="openai-chat",
+            base_url=f"{ready.address}/v1",
+            api_key=key,
+            context_window=ready.context_window,
+            max_output=ready.context_window // 4,
+            price=Price(0, 0),
+            idle_timeout=IDLE_TIMEOUT,
+        )
+        return LocalModel(adapter_for(endpoint), worker)
+    except BaseException:
+        await _stop(worker)
+        raise
+
+
+class LocalModel:
+    def __init__(self, adapter: Model, worker: Process) -> None:
+        self._adapter = adapter
+        self._worker = worker
+
+    @property
+    def info(self) -> ModelInfo:
+        return self._adapter.info
+
+    async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        if self._worker.returncode is not None:
+            raise _died(self._worker.returncode)
+        async with aclosing(self._adapter.stream(request)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def price(self) -> Price | None:
+        return await self._adapter.price()
+
+    async def close(self) -> None:
+        try:
+            await self._adapter.close()
+        finally:
+            await _stop(self._worker)
+
+
+async def _start(worker: Process, job: Job, report: Callable[[str], None] | None) -> Ready:
+    assert worker.stdin and worker.stdout
+    worker.stdin.write(msgspec.json.encode(job) + b"\n")
+    async for line in worker.stdout:
+        update: Update = msgspec.json.decode(line, type=Update)
+        if isinstance(update, Ready):
+            return update
+        if isinstance(update, Failed):
+            raise ModelError(update.text)
+        if report:
+            report(update.text)
+    raise _died(await worker.wait())
+
+
+async def _stop(worker: Process) -> None:
+    with suppress(ProcessLookupError):
+        worker.terminate()
+        try:
+            await asyncio.wait_for(worker.wait(), CLEAN_UP_SECONDS)
+        except TimeoutError:
+            worker.kill()
+    await worker.wait()
+
+
+def _died(status: int) -> ModelError:
+    return ModelError(
+        f"The local model's process ended with status {status}. "
+        "If memory ran out, lower `local.context_window` or choose a smaller `local.model`."
+    )

@@ -1,0 +1,90 @@
+"""From a model's name to a GGUF file on this machine.
+
+A hub name that was fetched once is a link in Roost's cache folder, so it needs no request again.
+"""
+
+import fcntl
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
+
+from roost.models.local import hub
+from roost.protocol.errors import ConfigError, StorageError, describe
+
+DEFAULT = "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CHECKPOINTS = "HuggingFaceTB/SmolLM2-"  # published as safetensors, which Roost converts
+HUB_NAME = r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<quantization>[\w.-]+)|/(?P<file>.+\.gguf))?"
+
+Report = Callable[[str], None]
+
+
+def find_weights(name: str | None, cwd: Path, report: Report) -> Path:
+    if name is None:
+        return _default(report)
+    path = cwd / os.path.expanduser(name)
+    if path.is_file():
+        return path
+    # `models/x.gguf` reads as a hub name too, but is far more likely a mistyped path.
+    if not re.fullmatch(HUB_NAME, name) or (name.endswith(".gguf") and name.count("/") == 1):
+        raise ConfigError(
+            f"The local model {name!r} is neither a GGUF file nor a Hugging Face name "
+            "(OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf)."
+        )
+    return _from_hub(name, report)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "roost" / "models"
+
+
+def _default(report: Report) -> Path:
+    if _link(FALLBACK).exists() and not _link(DEFAULT).exists():
+        report(f"Using {FALLBACK}, which is already here. For a stronger model, set local.model to {DEFAULT}")
+        return _from_hub(FALLBACK, report)
+    try:
+        return _from_hub(DEFAULT, report)
+    except hub.Refused as refusal:
+        report(f"{refusal} Using the weaker {FALLBACK} instead.")
+        return _from_hub(FALLBACK, report)
+
+
+def _link(name: str) -> Path:
+    return cache_folder() / "names" / quote(name, safe="")
+
+
+def _from_hub(name: str, report: Report) -> Path:
+    link = _link(name)
+    try:
+        if not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            with (cache_folder() / "lock").open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    report("Waiting for another Roost to finish fetching a model")
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                if not link.exists():
+                    link.unlink(missing_ok=True)  # its target may have been deleted
+                    link.symlink_to(_fetch(name, report))
+        return link.readlink()  # one step only: llama.cpp finds a split model's other parts by name
+    except OSError as error:
+        raise StorageError(f"Cannot store {name}: {describe(error) if error.strerror else error}") from error
+
+
+def _fetch(name: str, report: Report) -> Path:
+    from roost.models.local.convert import CHECKPOINT_FILES, convert
+
+    parts = re.fullmatch(HUB_NAME, name)
+    assert parts
+    repository = parts["repository"]
+    if name == repository and name.startswith(CHECKPOINTS) and name.endswith("-Instruct"):
+        checkpoint = hub.download(repository, CHECKPOINT_FILES, report).parent
+        target = cache_folder() / f"{repository.partition('/')[2]}.gguf"
+        report(f"Converting it, once, to {target}")
+        convert(checkpoint, target)
+        return target
+    file = parts["file"] or hub.choose_file(repository, parts["quantization"])
+    return hub.download(repository, hub.shards(file), report)
