@@ -70,11 +70,15 @@ class LocalModel:
         return self._adapter.info
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
-        if self._worker.returncode is not None:
-            raise _died(self._worker.returncode)
-        async with aclosing(self._adapter.stream(request)) as chunks:
-            async for chunk in chunks:
-                yield chunk
+        try:
+            async with aclosing(self._adapter.stream(request)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        except ModelError as error:
+            if error.retryable:  # a lost connection, which no retry mends if the worker is gone
+                with suppress(TimeoutError):
+                    raise _died(await asyncio.wait_for(self._worker.wait(), 0.5)) from error
+            raise
 
     async def price(self) -> Price | None:
         return await self._adapter.price()

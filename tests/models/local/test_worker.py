@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+from http.client import HTTPConnection
+
+import msgspec
+import pytest
+
+from roost.models.local.job import Job, Ready, Update
+
+KEY = "the-key"
+
+
+@pytest.fixture
+def worker(tiny_gguf, tmp_path):
+    command = [sys.executable, "-m", "roost.models.local.worker"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(msgspec.json.encode(Job(str(tiny_gguf), str(tmp_path), KEY, threads=1)) + b"\n")
+        updates = (msgspec.json.decode(line, type=Update) for line in process.stdout)
+        process.address = next(update for update in updates if isinstance(update, Ready)).address
+        yield process
+
+
+def render(worker, body, headers):
+    connection = HTTPConnection(worker.address.removeprefix("http://"))
+    connection.request("POST", "/apply-template", json.dumps(body), headers)
+    return connection.getresponse()
+
+
+def test_it_needs_the_key_allows_no_origin_and_ends_with_its_parent(worker):
+    assert worker.address.startswith("http://127.0.0.1:")
+    response = render(worker, {"messages": []}, {"Origin": "http://page.example"})
+    assert response.status == 401
+    assert not response.getheader("Access-Control-Allow-Origin")
+    worker.stdin.close()
+    assert worker.wait(60) < 0
+
+
+def test_each_prompt_extends_the_one_before(worker):
+    parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    tools = [
+        {"type": "function", "function": {"name": "read", "description": "Read.", "parameters": parameters}}
+    ]
+    call = {"id": "1", "type": "function", "function": {"name": "read", "arguments": '{"path": "a"}'}}
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "What is in a?"},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "apples"},
+    ]
+    first, second = (
+        json.load(render(worker, {"messages": sent, "tools": tools}, {"Authorization": f"Bearer {KEY}"}))[
+            "prompt"
+        ]
+        for sent in (messages[:2], messages)
+    )
+    assert '"name": "read"' in first
+    assert second.startswith(first + '<tool_call>[{"name": "read", "arguments": {"path": "a"}}]</tool_call>')
+    assert "apples" in second
