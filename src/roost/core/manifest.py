@@ -17,5 +17,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     commands: dict[str, Entry] = field(default_factory=dict)  # slash name to a `CommandHandler`
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
-    settings: tuple[str, ...] = ()  # top-level keys that it reads; if any are named, one must be set to wake it
+    settings: tuple[
+        str, ...
+    ] = ()  # top-level keys that it reads; if any are named, one must be set to wake it
     order: int = 0  # hooks run in ascending order

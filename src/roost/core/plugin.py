@@ -62,7 +62,9 @@ class Plugin:
     async def before_change(self, ctx: Context, use: Use) -> None:
         """After `before_tool`, for a call that may change something."""
 
-    async def after_tool(self, ctx: Context, call: ToolCall, use: Use | None, result: ToolResult) -> ToolResult:
+    async def after_tool(
+        self, ctx: Context, call: ToolCall, use: Use | None, result: ToolResult
+    ) -> ToolResult:
         """`use` is None when the call never got past validation and the gate."""
         return result
 

@@ -1,0 +1,48 @@
+"""What most commands need: their settings, and a way to print a listing."""
+
+import os
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from roost.cli.flags import settings_layer
+from roost.frontends.text import one_line
+from roost.protocol.errors import UsageError
+from roost.settings.config import Config
+from roost.settings.load import load_config
+
+
+def config_from(args: Namespace) -> Config:
+    cwd = Path(args.cwd or ".").expanduser().resolve()
+    if not cwd.is_dir():
+        raise UsageError(f"--cwd: {cwd} is not a folder.")
+    return load_config(cwd, os.environ, settings_layer(args))
+
+
+def print_rows(
+    rows: Sequence[Mapping[str, Any]],
+    columns: Sequence[str],
+    *,
+    as_json: bool,
+    empty: str = "Nothing to show.",
+) -> None:
+    """Every field as one JSON array, or these columns as a table."""
+    print(
+        msgspec.json.encode(rows, enc_hook=str).decode()
+        if as_json
+        else table(rows, columns)
+        if rows
+        else empty
+    )
+
+
+def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> str:
+    lines = [[column.upper() for column in columns]]
+    lines += [
+        ["" if row[column] is None else one_line(str(row[column])) for column in columns] for row in rows
+    ]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,69 @@
+"""The flags of the commands that open a session. Imports nothing, so that finding the command is quick."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+MODES = ("default", "acceptEdits", "auto", "plan", "dontAsk", "bypassPermissions")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**53:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _milliseconds(text: str) -> float:
+    return 0 if text == "0" else positive(text) / 1000
+
+
+def add_common_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--cwd", metavar="FOLDER", help="work in this folder")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_mode_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--mode", choices=MODES, metavar="MODE", help=", ".join(MODES))
+    for spellings, mode, text in (
+        (["--plan"], "plan", "change nothing"),
+        (["--accept-edits"], "acceptEdits", "edit files without asking"),
+        (["--dont-ask"], "dontAsk", "refuse what would need approval"),
+        (["-y", "--yes", "--yolo"], "bypassPermissions", "run without asking"),
+    ):
+        add(*spellings, dest="mode", action="store_const", const=mode, help=text)
+
+
+def add_session_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", help="a key of `models`, a tier, or PROVIDER/NAME")
+    add("--local", dest="model", action="store_const", const="local", help="a model on this machine")
+    add("--mock", dest="model", action="store_const", const="mock", help="an offline demo, not a model")
+    add("--continue", "--resume", dest="resume", action="store_true", help="go on in the latest session")
+    add("--session", metavar="ID|N", help="go on in this session")
+    add("--no-persist", dest="persist", action="store_false", help="save nothing of the conversation")
+    add("--persist", action="store_true", default=True, help="save it (the default)")
+    add_mode_flags(parser)
+    add("--allow", action="append", metavar="TOOL", help="only these tools exist (repeatable)")
+    add("--deny", action="append", metavar="TOOL", help="this tool does not exist (repeatable)")
+    add("--no-exec", dest="exec", action="store_false", help="no commands")
+    add("--exec", action="store_true", default=True, help="commands (the default)")
+    add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
+    add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
+    add("--system-file", metavar="FILE", help="replace the role in the system prompt")
+    add("--attach", action="append", default=[], metavar="FILE", help="send a file or image (repeatable)")
+    add("--vision", action="store_true", default=None, help="the model accepts images")
+    add("--once", type=_milliseconds, default=0, metavar="MS", help="wait, then run")
+    add("--quiet", action="store_true", help="print the final answer alone")
+
+
+def settings_layer(args: Namespace) -> dict[str, Any]:
+    """The flags that are settings, as the last layer."""
+    given = vars(args)
+    denied = [*(given.get("deny") or ()), *(() if given.get("exec", True) else ("bash",))]
+    sections = {
+        "agent": {key: given.get(key) for key in ("max_steps", "max_tokens", "vision")},
+        "tools": {"allow": given.get("allow"), "deny": denied or None},
+        "permissions": {"mode": given.get("mode")},
+    }
+    set_keys = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in sections.items()}
+    return {name: keys for name, keys in set_keys.items() if keys}

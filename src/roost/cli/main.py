@@ -1,0 +1,118 @@
+"""Finds the command, runs it, and turns any failure into one message and an exit code."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from importlib import import_module
+from typing import NoReturn
+
+from roost import __version__
+from roost.cli.flags import add_common_flags, add_session_flags
+from roost.protocol.errors import RoostError, UsageError, describe
+
+# Each is a module of this package with `configure(parser)` and `run(args) -> int`.
+COMMANDS = {
+    "run": "Do one task in a new session",
+    "chat": "Talk; continues this folder's latest session",
+    "sessions": "List this folder's sessions",
+    "setup": "Choose a model and store its key",
+    "doctor": "Check the set-up and say how to fix it",
+    "config": "Show the merged settings and where each came from",
+    "trust": "Let this folder's settings take full effect",
+    "help": "Show this list, or one command's flags",
+    "version": "Show the version",
+}
+_FLAG_COMMANDS = {"--version": "version", "-v": "version", "--setup": "setup", "--help": "help", "-h": "help"}
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def main() -> NoReturn:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    command = None
+    try:
+        command, arguments = split_command(sys.argv[1:])
+        code = _dispatch(command, arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    except (Exception, KeyboardInterrupt) as error:
+        code = _report(error, as_event="--json" in sys.argv and command in ("run", "chat"))
+    sys.exit(code)
+
+
+def split_command(argv: list[str]) -> tuple[str, list[str]]:
+    """The command, wherever it stands among the flags, and the other arguments."""
+    argv = _spell_out_resume(argv)
+    flags = Parser()
+    add_common_flags(flags)
+    add_session_flags(flags)
+    takes_value = {name for action in flags._actions if action.nargs != 0 for name in action.option_strings}
+    position = 0
+    while position < len(argv) and argv[position].startswith("-") and argv[position] not in ("-", "--"):
+        if argv[position] in _FLAG_COMMANDS:
+            return _FLAG_COMMANDS[argv[position]], argv[:position] + argv[position + 1 :]
+        position += 2 if argv[position] in takes_value else 1
+    if position >= len(argv):
+        return "chat", argv
+    word = argv[position]
+    if word in COMMANDS or (word.isascii() and word.replace("-", "").replace("_", "").isalnum()):
+        return word, argv[:position] + argv[position + 1 :]
+    return "run", argv
+
+
+def _spell_out_resume(argv: list[str]) -> list[str]:
+    """Other tools let `--resume` take an optional session."""
+    spelt = []
+    for word, following in zip(argv, [*argv[1:], ""], strict=False):
+        named = word == "--resume" and (following.isdecimal() or following.startswith("ses_"))
+        spelt.append("--session" + word[8:] if named or word.startswith("--resume=") else word)
+    return spelt
+
+
+def _dispatch(command: str, arguments: list[str]) -> int:
+    if command == "version":
+        print(f"roost {__version__}")
+        return 0
+    if command == "help":
+        if arguments[:1] and not arguments[0].startswith("-") and arguments[0] not in ("help", "version"):
+            return _dispatch(arguments[0], ["--help"])
+        print(_overview())
+        return 0
+    if command not in COMMANDS:
+        from difflib import get_close_matches
+
+        hint = "".join(f" Did you mean `roost {name}`?" for name in get_close_matches(command, COMMANDS, 1))
+        raise UsageError(f'There is no command {command!r}.{hint} For a prompt, use: roost run "{command}"')
+    module = import_module(f"roost.cli.{command}")
+    parser = Parser(prog=f"roost {command}", description=COMMANDS[command] + ".", allow_abbrev=False)
+    add_common_flags(parser)
+    module.configure(parser)
+    return int(module.run(parser.parse_args(arguments)))
+
+
+def _overview() -> str:
+    rows = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return f'usage: roost [COMMAND] [FLAGS]\n       roost "a prompt"\n\n{rows}\n\n`roost help COMMAND` shows its flags.'
+
+
+def _report(error: BaseException, *, as_event: bool) -> int:
+    from roost.frontends.text import printable
+
+    if os.environ.get("ROOST_DEBUG"):
+        raise error
+    interrupted = isinstance(error, KeyboardInterrupt | EOFError)
+    print("" if interrupted else f"roost: {printable(describe(error))}", file=sys.stderr)
+    if as_event:
+        from roost.engine.conversation import unsaved_finish
+        from roost.frontends.printer import print_json
+        from roost.protocol.events import Outcome
+
+        print_json(
+            unsaved_finish(Outcome("cancelled") if interrupted else Outcome("error", error=describe(error)))
+        )
+    return 130 if interrupted else error.exit_code if isinstance(error, RoostError) else 1

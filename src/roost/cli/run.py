@@ -1,0 +1,24 @@
+from argparse import ArgumentParser, Namespace
+
+from roost.cli.flags import add_session_flags
+from roost.cli.opening import compose, enter, listener_for
+from roost.frontends.plain import PlainDoor
+from roost.frontends.run import run_once, with_piped_input
+from roost.settings.config import Config
+from roost.settings.options import Options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "prompt", nargs="*", help="the task; piped input is added to it, and - waits for that"
+    )
+    add_session_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    async def work(config: Config, options: Options) -> int:
+        door = PlainDoor(listener_for(args))
+        text = await with_piped_input(door.stdin, " ".join(args.prompt))
+        return await run_once(door, config, options, compose(args, text), args.once)
+
+    return enter(args, work, resume_latest=args.resume)

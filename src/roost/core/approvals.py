@@ -1,0 +1,45 @@
+"""Questions to a person: an event with an id, settled by an operation."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
+
+from roost.protocol.events import Question
+from roost.protocol.operations import Answer
+from roost.store.mailbox import Mailbox
+
+if TYPE_CHECKING:
+    from roost.core.context import Context
+
+
+class Approvals:
+    def __init__(self, mailbox: Mailbox, *, attended: bool) -> None:
+        self.attended = attended  # whether anybody can answer
+        self._mailbox = mailbox
+        self._one_at_a_time = asyncio.Lock()
+        self._changed = asyncio.Event()
+
+    async def ask(self, ctx: Context, question: Question) -> Answer:
+        """An unknown choice, and a turn that ends first, both count as the last choice."""
+        request_id = "apr_" + os.urandom(8).hex()
+        answer = Answer(request_id, question.choices[-1].id)
+        async with self._one_at_a_time:
+            self._mailbox.open_request(request_id, ctx.session.id)
+            ctx.emit("approval.requested", request_id=request_id, **asdict(question))
+            try:
+                while (given := self._mailbox.answer_to(request_id)) is None:
+                    await self._changed.wait()
+                    self._changed.clear()
+                if any(choice.id == given.choice for choice in question.choices):
+                    answer = given
+            finally:
+                self._mailbox.settle(answer)
+                ctx.emit("approval.resolved", **asdict(answer))
+        return answer
+
+    def look_for_answers(self) -> None:
+        self._changed.set()

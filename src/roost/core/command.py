@@ -1,0 +1,35 @@
+"""Slash commands. They live behind the engine, so that every door has them."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from roost.core.context import Context
+
+
+class Say(Struct, frozen=True):
+    """Show this to the person."""
+
+    text: str
+
+
+class Ask(Struct, frozen=True):
+    """Start a turn with this prompt."""
+
+    prompt: str
+
+
+class Switch(Struct, frozen=True):
+    """Go on in another session, or in a new one."""
+
+    session_id: str | None
+    text: str = ""
+
+
+CommandResult = Say | Ask | Switch
+CommandHandler = Callable[[Context, str], Awaitable[CommandResult]]  # gets the text after the name
+
+
+class Command(Struct, frozen=True):
+    summary: str
+    load: Callable[[], CommandHandler]

@@ -1,0 +1,128 @@
+"""The one place where calls run: validation, the gate, hooks, the tool, and the record of each."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+import msgspec
+from msgspec.structs import replace
+
+from roost.core.context import Context
+from roost.core.permission import authorise
+from roost.core.plugin import Use
+from roost.core.request import elapsed_ms
+from roost.core.tool import Action, Output
+from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
+from roost.protocol.messages import ToolCall, ToolResult
+
+MAX_PARALLEL = 8
+
+Bound = tuple[Action, Use] | ToolError
+
+
+async def execute(ctx: Context, calls: Sequence[ToolCall]) -> None:
+    """Adjacent calls that change nothing run together. Any other runs alone, in its place."""
+    together: list[tuple[ToolCall, Bound]] = []
+    for call in calls:
+        bound = _bind(ctx, call)
+        if isinstance(bound, ToolError) or not bound[1].changes or bound[0].parallel():
+            together.append((call, bound))
+        else:
+            await _run_together(ctx, together)
+            together = []
+            await _run(ctx, call, bound)
+    await _run_together(ctx, together)
+
+
+async def _run_together(ctx: Context, batch: list[tuple[ToolCall, Bound]]) -> None:
+    if len(batch) == 1:
+        await _run(ctx, *batch[0])
+    elif batch:
+        slots = asyncio.Semaphore(MAX_PARALLEL)
+
+        async def run(call: ToolCall, bound: Bound) -> None:
+            async with slots:
+                await _run(ctx, call, bound)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for call, bound in batch:
+                    group.create_task(run(call, bound))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+
+def _bind(ctx: Context, call: ToolCall) -> Bound:
+    tool = ctx.tools.find(call.name)
+    if tool is None:
+        names = ", ".join(spec.name for spec in ctx.history.prompt.tools) or "none"
+        return ToolError("validation", f"There is no tool {call.name!r}. Tools: {names}.")
+    try:
+        if call.malformed:
+            raise ToolError("validation", call.malformed)
+        action = tool.bind(call.arguments)
+    except ToolError as error:
+        schema = msgspec.json.encode(tool.spec.parameters).decode()
+        return ToolError(
+            "validation", f"{error}\nNothing was run. The arguments of {tool.spec.name}: {schema}"
+        )
+    try:
+        effects = action.effects(ctx)
+        return action, Use(replace(call, name=tool.spec.name), effects, ctx.session.gate.changes(effects))
+    except Exception as error:
+        return _as_tool_error(error)
+
+
+async def _run(ctx: Context, call: ToolCall, bound: Bound) -> None:
+    ctx = replace(ctx, span_id=call.id)
+    started, use, display = time.monotonic(), None, ""
+    try:
+        if isinstance(bound, ToolError):
+            raise bound
+        action, wanted = bound
+        call = wanted.call
+        ctx = await authorise(ctx, action, wanted)
+        await _prepare(ctx, wanted)
+        started, use = time.monotonic(), wanted
+        output = await action.run(ctx)
+        output = output if isinstance(output, Output) else Output(output)
+        result, display = ToolResult(call.id, call.name, output.text, output.images), output.display
+    except (TurnStopped, StorageError):
+        raise
+    except Exception as error:
+        failure = _as_tool_error(error)
+        result = ToolResult.failure(call, failure.kind, str(failure))
+    duration_ms = elapsed_ms(started)
+    for plugin in ctx.session.plugins.having("after_tool"):
+        result = await plugin.after_tool(ctx, call, use, result)
+    ctx.emit(
+        "tool.failed" if result.error else "tool.completed",
+        **_about(call),
+        duration_ms=duration_ms,
+        display=display,
+        message=result,
+    )
+
+
+async def _prepare(ctx: Context, use: Use) -> None:
+    plugins = ctx.session.plugins
+    for plugin in plugins.having("before_tool"):
+        await plugin.before_tool(ctx, use)
+    if use.changes:
+        for plugin in plugins.having("before_change"):
+            await plugin.before_change(ctx, use)
+    # After a power cut, the log must still say that a change may have happened.
+    with ctx.session.store.database.durably() if use.changes else nullcontext():
+        ctx.emit("tool.started", **_about(use.call), args=use.call.arguments)
+
+
+def _about(call: ToolCall) -> dict[str, str]:
+    return {"call_id": call.id, "tool": call.name, "summary": call.summary}
+
+
+def _as_tool_error(error: Exception) -> ToolError:
+    """A fault in one tool is the model's to work around, not the end of the turn."""
+    if isinstance(error, ToolError):
+        return error
+    return ToolError("permission" if isinstance(error, PermissionError) else "business", describe(error))

@@ -1,0 +1,105 @@
+"""The model's context, derived from one agent's events.
+
+Whatever the log holds, and wherever it ends, the result is a history that providers accept: each batch of
+calls is followed at once by one result per call.
+"""
+
+import msgspec
+
+from roost.protocol.events import Event
+from roost.protocol.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    UserMessage,
+)
+
+MAY_HAVE_RUN = "Interrupted; the outcome is unknown. Check what it did before you run it again."
+NEVER_RAN = "Interrupted before it started; it did nothing."
+_BYTES_PER_TOKEN = 4
+_TOKENS_PER_IMAGE = 1500
+
+
+class Prompt(msgspec.Struct, frozen=True):
+    system: str = ""
+    tools: tuple[ToolSpec, ...] = ()
+
+
+def estimate_tokens(item: Message | Prompt | ToolSpec | str) -> int:
+    if isinstance(item, UserMessage | ToolResult):
+        return estimate_tokens(item.text) + _TOKENS_PER_IMAGE * len(item.images) + 4
+    return len(msgspec.json.encode(item)) // _BYTES_PER_TOKEN
+
+
+class History:
+    def __init__(self) -> None:
+        self.prompt = Prompt()
+        self.messages: list[Message] = []
+        self.tokens = 0  # the size of the next request: estimated, and raised to what the provider reports
+        self._batch: tuple[ToolCall, ...] = ()
+        self._started: set[str] = set()
+        self._results: dict[str, ToolResult] = {}
+        self._held: list[UserMessage] = []  # arrived in the middle of a batch
+
+    @property
+    def open_calls(self) -> list[ToolCall]:
+        return [call for call in self._batch if call.id not in self._results]
+
+    @property
+    def awaits_reply(self) -> bool:
+        return bool(self.messages) and not isinstance(self.messages[-1], AssistantMessage)
+
+    def reply_parts(self) -> list[str]:
+        """The latest reply's text, in as many parts as the output limit cut it into."""
+        parts: list[str] = []
+        for message in reversed(self.messages):
+            if isinstance(message, AssistantMessage) and not message.calls and (message.cut or not parts):
+                parts.append(message.text)
+            elif not (isinstance(message, UserMessage) and message.from_harness):
+                break
+        return parts[::-1]
+
+    def apply(self, event: Event) -> None:
+        match event.type:
+            case "prompt.set":
+                self.tokens -= estimate_tokens(self.prompt)
+                self.prompt = msgspec.convert(event.data, Prompt)
+                self.tokens += estimate_tokens(self.prompt)
+            case "turn.started" | "turn.finished":
+                self._close_batch()
+            case "tool.started":
+                self._started.add(event.data["call_id"])
+            case "message.added" | "tool.completed" | "tool.failed":
+                self._add(msgspec.convert(event.data["message"], Message))
+            case "model.response" if "message" in event.data:
+                self._add(msgspec.convert(event.data["message"], AssistantMessage))
+                usage = event.data["usage"]
+                self.tokens = max(self.tokens, usage["input_tokens"] + usage["output_tokens"])
+
+    def _add(self, message: Message) -> None:
+        if isinstance(message, AssistantMessage):
+            self._close_batch()
+            self._append(message)
+            self._batch = message.calls
+        elif isinstance(message, ToolResult):
+            self._results[message.call_id] = message
+            if not self.open_calls:
+                self._close_batch()
+        elif self._batch:
+            self._held.append(message)
+        else:
+            self._append(message)
+
+    def _close_batch(self) -> None:
+        for call in self._batch:
+            fate = MAY_HAVE_RUN if call.id in self._started else NEVER_RAN
+            self._append(self._results.get(call.id) or ToolResult.failure(call, "transient", fate))
+        for message in self._held:
+            self._append(message)
+        self._batch, self._started, self._results, self._held = (), set(), {}, []
+
+    def _append(self, message: Message) -> None:
+        self.messages.append(message)
+        self.tokens += estimate_tokens(message)

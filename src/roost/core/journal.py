@@ -1,0 +1,62 @@
+"""One session's events: written to the log first, then folded into state, then shown."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from roost.core.history import History
+from roost.protocol.events import MAIN_AGENT, Event
+from roost.protocol.messages import Json
+from roost.store.log import Log
+
+Listener = Callable[[Event], None]
+
+
+class Journal:
+    def __init__(self, log: Log, session_id: str) -> None:
+        self.histories: defaultdict[str, History] = defaultdict(History)
+        self.state: dict[str, Any] = {}
+        self.listeners: list[Listener] = []
+        self._log = log
+        self._session_id = session_id
+        self._seen = 0
+
+    def write(
+        self,
+        type: str,
+        data: Json,
+        agent_id: str = MAIN_AGENT,
+        parent_agent_id: str | None = None,
+        span_id: str | None = None,
+    ) -> Event:
+        event = self._log.append(type, data, self._session_id, agent_id, parent_agent_id, span_id)
+        self._fold(event)
+        self.show(event)
+        return event
+
+    def show(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def catch_up(self) -> None:
+        """Take in what earlier or other processes wrote."""
+        damaged: list[int] = []
+        for event in self._log.read(self._session_id, self._seen, on_damage=damaged.append):
+            try:
+                self._fold(event)
+            except (msgspec.ValidationError, KeyError):
+                damaged.append(event.seq)
+        if damaged:
+            text = (
+                f"Skipped {len(damaged)} damaged log entries (the first is {damaged[0]}); the rest is loaded."
+            )
+            self.write("notice", {"text": text})
+
+    def _fold(self, event: Event) -> None:
+        self._seen = event.seq
+        if event.type == "state.set":
+            self.state[event.data["key"]] = event.data["value"]
+        else:
+            self.histories[event.agent_id].apply(event)

@@ -1,0 +1,92 @@
+"""The one path to a model, so that every request is counted, logged and charged."""
+
+import asyncio
+import os
+import time
+from contextlib import aclosing, suppress
+
+from msgspec.structs import asdict, replace
+
+from roost.core.context import Context
+from roost.core.model import Delta, Reply, Request, Retry
+from roost.protocol.errors import ModelError, StorageError, TurnStopped
+
+_DELTA_INTERVAL = 0.03
+
+
+async def send(ctx: Context, request: Request, purpose: str = "step") -> Reply:
+    """A `step` streams, and its reply joins the history. Any other purpose, such as `summary`, is aside."""
+    tally, limit = ctx.session.tally, ctx.settings.agent.max_steps
+    if limit is not None and tally.steps >= limit:
+        raise TurnStopped("max_steps", f"Stopped at the limit of {limit} steps.")
+    tally.steps += 1
+    ctx = replace(ctx, span_id="req_" + os.urandom(6).hex())
+    about = {"model": ctx.model.info.id, "purpose": purpose}
+    ctx.emit("model.request", **about, step=tally.steps, input_tokens=request.input_tokens)
+    started = time.monotonic()
+    try:
+        reply = await _receive(ctx, request, streams=purpose == "step")
+    except ModelError as error:
+        ctx.emit("model.failed", **about, error=str(error), duration_ms=elapsed_ms(started))
+        raise
+    tally.add(reply.usage, reply.cost_usd)
+    about["model"] = reply.message.model or about["model"]  # a fallback may have answered
+    kept = {"message": reply.message} if purpose == "step" else {}
+    totals = {"usage": reply.usage, "cost_usd": reply.cost_usd, "duration_ms": elapsed_ms(started)}
+    ctx.emit("model.response", **about, **totals, **kept)
+    return reply
+
+
+def elapsed_ms(started: float) -> float:
+    return round((time.monotonic() - started) * 1000, 1)
+
+
+async def _receive(ctx: Context, request: Request, *, streams: bool) -> Reply:
+    deltas, reply = _Deltas(ctx), None
+    try:
+        async with aclosing(ctx.model.stream(request)) as chunks:
+            async for chunk in chunks:
+                if isinstance(chunk, Reply):
+                    reply = chunk
+                elif isinstance(chunk, Retry):
+                    deltas.flush()
+                    ctx.emit("model.retry", **asdict(chunk))
+                elif streams:
+                    deltas.add(chunk)
+    finally:
+        deltas.flush()
+    assert reply is not None, "a model's stream ends with a Reply"
+    return reply
+
+
+class _Deltas:
+    """Saves streamed text in batches: the first piece at once, then at most one entry an interval."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._pending: list[str] = []
+        self._thinking = False
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, delta: Delta) -> None:
+        if delta.thinking != self._thinking:
+            self.flush()
+            self._thinking = delta.thinking
+        self._pending.append(delta.text)
+        if self._timer is None:
+            self._tick()
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if text := "".join(self._pending):
+            self._ctx.emit("thinking.delta" if self._thinking else "text.delta", text=text)
+        self._pending.clear()
+
+    def _tick(self) -> None:
+        busy = bool(self._pending)
+        with suppress(StorageError):  # the text stays pending, and the last flush raises inside the turn
+            self.flush()
+        if busy:
+            self._timer = asyncio.get_running_loop().call_later(_DELTA_INTERVAL, self._tick)

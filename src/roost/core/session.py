@@ -1,0 +1,55 @@
+"""What all the agents of one open session share."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from msgspec import Struct, field
+
+from roost.core.approvals import Approvals
+from roost.core.journal import Journal
+from roost.core.model import Model
+from roost.core.plugins import Plugins
+from roost.policy.gate import Gate
+from roost.protocol.messages import Usage
+from roost.settings.config import Config
+from roost.settings.options import Options
+from roost.store.store import Store
+from roost.workspace.workspace import Workspace
+
+
+class Tally(Struct):
+    """The running turn's totals, over all its agents."""
+
+    steps: int = 0
+    usage: Usage = Usage()
+    cost_usd: float | None = 0.0  # None once a reply had no known price
+    denied_calls: int = 0
+    refused: set[bytes] = field(default_factory=set)  # calls that a person refused
+
+    def add(self, usage: Usage, cost_usd: float | None) -> None:
+        self.usage += usage
+        self.cost_usd = None if cost_usd is None or self.cost_usd is None else self.cost_usd + cost_usd
+
+
+class Session(Struct, kw_only=True):
+    id: str
+    config: Config
+    options: Options
+    store: Store
+    journal: Journal
+    workspace: Workspace
+    gate: Gate
+    approvals: Approvals
+    plugins: Plugins
+    open_model: Callable[[str | None], Awaitable[Model]]  # by any name that `--model` takes
+    tally: Tally = field(default_factory=Tally)
+    steering: list[str] = field(default_factory=list)  # typed during the turn, not yet taken
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        """JSON values that outlive the process."""
+        return self.journal.state
+
+    def set_state(self, key: str, value: Any) -> None:
+        if self.state.get(key) != value:
+            self.journal.write("state.set", {"key": key, "value": value})

@@ -1,0 +1,67 @@
+"""The agent loop. It looks only at the history, so it can go on from any point in the log."""
+
+from roost.core.context import Context
+from roost.core.executor import execute
+from roost.core.model import Request
+from roost.core.request import send
+from roost.protocol.errors import ContextOverflow, TurnStopped
+from roost.protocol.messages import UserMessage
+
+MAX_CONTINUATIONS = 3
+
+
+async def run_turn(ctx: Context) -> str:
+    """Work until the model stops and nothing sends it back. Returns its answer."""
+    history, plugins = ctx.history, ctx.session.plugins
+    while True:
+        await execute(ctx, history.open_calls)
+        _take_steering(ctx)
+        for plugin in plugins.having("before_finish"):
+            if not history.awaits_reply:
+                await plugin.before_finish(ctx)
+        if history.awaits_reply:
+            await _step(ctx)
+        elif not _steering(ctx):
+            return "".join(history.reply_parts())
+
+
+async def _step(ctx: Context) -> None:
+    plugins = ctx.session.plugins
+    for plugin in plugins.having("before_request"):
+        await plugin.before_request(ctx)
+    try:
+        reply = await send(ctx, _request(ctx))
+    except ContextOverflow:
+        for plugin in plugins.having("on_overflow"):
+            if await plugin.on_overflow(ctx):
+                return
+        raise
+    if reply.message.cut and not reply.message.calls:
+        if len(ctx.history.reply_parts()) > MAX_CONTINUATIONS:
+            raise TurnStopped("error", "The reply keeps hitting the output limit. Raise --max-tokens.")
+        ctx.remind("The output limit cut your reply. Go on from exactly where it stopped.")
+
+
+def _request(ctx: Context) -> Request:
+    history, agent = ctx.history, ctx.settings.agent
+    return Request(
+        system=history.prompt.system,
+        messages=history.messages,
+        tools=history.prompt.tools,
+        max_tokens=agent.max_tokens,
+        input_tokens=history.tokens,
+        temperature=agent.temperature,
+        thinking=agent.thinking,
+        thinking_budget=agent.thinking_budget,
+        thread=f"{ctx.session.id}/{ctx.agent_id}",
+    )
+
+
+def _steering(ctx: Context) -> list[str]:
+    return ctx.session.steering if ctx.parent_agent_id is None else []
+
+
+def _take_steering(ctx: Context) -> None:
+    waiting = _steering(ctx)
+    while waiting:
+        ctx.emit("message.added", message=UserMessage(waiting.pop(0)))

@@ -1,0 +1,104 @@
+"""The one place that puts a session's parts together."""
+
+from collections.abc import Callable
+
+from roost.core.approvals import Approvals
+from roost.core.context import Context
+from roost.core.journal import Journal, Listener
+from roost.core.model import Model
+from roost.core.plugins import Plugins
+from roost.core.session import Session
+from roost.core.toolbox import Toolbox, named_by
+from roost.engine import features
+from roost.engine.prompt import DEFAULT_ROLE
+from roost.models.selection import key_variables, open_model
+from roost.policy.gate import Gate
+from roost.protocol.events import MAIN_AGENT, Event
+from roost.settings.config import Config
+from roost.settings.options import Options
+from roost.store.store import Store
+from roost.workspace.workspace import Workspace
+
+
+class Models:
+    """The models that a session has opened, each once."""
+
+    def __init__(self, config: Config, plugins: Plugins, report: Callable[[str], None]) -> None:
+        self._config = config
+        self._plugins = plugins
+        self._report = report
+        self._open: dict[str | None, Model] = {}
+
+    async def open(self, reference: str | None) -> Model:
+        if reference not in self._open:
+            self._open[reference] = await open_model(
+                self._config, reference, wrap=self._wrap, report=self._report
+            )
+        return self._open[reference]
+
+    async def close(self) -> None:
+        for model in self._open.values():
+            await model.close()
+
+    def _wrap(self, model: Model) -> Model:
+        for plugin in self._plugins.having("wrap_model"):
+            model = plugin.wrap_model(model)
+        return model
+
+
+def build_session(
+    config: Config, options: Options, store: Store, session_id: str, listener: Listener
+) -> tuple[Session, Models]:
+    journal, plugins = Journal(store.log, session_id), Plugins()
+
+    def observe(event: Event) -> None:
+        for plugin in plugins.having("observe"):
+            plugin.observe(event)
+
+    def report(text: str) -> None:
+        journal.write("notice", {"text": text})
+
+    journal.listeners += [observe, listener]
+    secrets = key_variables(config)
+    environ = {name: value for name, value in config.environ.items() if name not in secrets}
+    workspace = Workspace(config.cwd, config.home / "spill" / session_id, environ)
+    models = Models(config, plugins, report)
+    session = Session(
+        id=session_id,
+        config=config,
+        options=options,
+        store=store,
+        journal=journal,
+        workspace=workspace,
+        gate=Gate(config, journal.state, [workspace.repository or workspace.root, workspace.spill]),
+        approvals=Approvals(store.mailbox, attended=options.attended),
+        plugins=plugins,
+        open_model=models.open,
+    )
+    plugins.add(features.slots(session))
+    return session, models
+
+
+async def build_context(session: Session) -> Context:
+    """The main agent. The caller owns the session and has caught up with its log."""
+    settings = session.config.settings
+    allow, deny = settings.tools.allow, settings.tools.deny
+    tools = Toolbox(lambda name: (not allow or named_by(name, allow)) and not named_by(name, deny))
+    for offer in features.offers():
+        tools.add(offer)
+    if session.options.role is not None:
+        session.set_state("role", session.options.role)
+    ctx = Context(
+        session=session,
+        history=session.journal.histories[MAIN_AGENT],
+        tools=tools,
+        model=await session.open_model(session.options.model),
+        role=session.state.get("role", DEFAULT_ROLE),
+    )
+    for warning in session.config.warnings:
+        ctx.notice(warning)
+    for key in features.unread_settings(settings):
+        ctx.notice(f"The setting `{key}` has no effect: this version of Roost has no feature that reads it.")
+    for plugin in session.plugins.having("session_start"):
+        await plugin.session_start(ctx)
+    return ctx

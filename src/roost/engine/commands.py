@@ -1,0 +1,44 @@
+"""Runs slash commands."""
+
+import re
+
+from roost.core.command import Command, CommandResult, Say, Switch
+from roost.core.context import Context
+from roost.core.session import Tally
+from roost.engine import features
+from roost.engine.conversation import owning
+from roost.protocol.errors import UsageError
+
+# A path such as /etc/hosts at the start of a prompt is no command.
+_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+
+
+def is_command(line: str) -> bool:
+    return _COMMAND.fullmatch(line.strip()) is not None
+
+
+def available(ctx: Context) -> dict[str, Command]:
+    own = {
+        "help": Command("List the commands", lambda: _help),
+        "new": Command("Start a new session", lambda: _new),
+    }
+    return features.commands() | own
+
+
+async def run_command(ctx: Context, line: str) -> CommandResult:
+    match = _COMMAND.fullmatch(line.strip())
+    if match is None or (command := available(ctx).get(match[1])) is None:
+        raise UsageError(f"There is no command {line.split()[0]}. /help lists them.")
+    with owning(ctx.session):
+        ctx.session.tally = Tally()
+        return await command.load()(ctx, match[2] or "")
+
+
+async def _help(ctx: Context, _: str) -> Say:
+    commands = available(ctx)
+    width = max(map(len, commands))
+    return Say("\n".join(f"/{name:<{width}}  {commands[name].summary}" for name in sorted(commands)))
+
+
+async def _new(ctx: Context, _: str) -> Switch:
+    return Switch(None, "Started a new session.")

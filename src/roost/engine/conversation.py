@@ -1,0 +1,148 @@
+"""An open session: operations in, events out. This is all that a front end sees of the engine."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import msgspec
+from msgspec.structs import asdict
+
+from roost.core.context import Context
+from roost.core.journal import Listener
+from roost.core.prompt import refresh_prompt
+from roost.core.session import Session, Tally
+from roost.core.turn import run_turn
+from roost.engine.assembly import build_context, build_session
+from roost.engine.resume import open_log
+from roost.protocol.errors import FinishReason, StorageError, TurnStopped, describe
+from roost.protocol.events import MAIN_AGENT, Event, Outcome
+from roost.protocol.messages import UserMessage
+from roost.protocol.operations import Answer, Cancel, Control, Send, Steer
+from roost.settings.config import Config
+from roost.settings.options import Options
+from roost.store.database import timestamp
+
+_STATUS = {"stop": "finished", "max_steps": "stopped", "budget": "stopped", "cancelled": "cancelled"}
+
+
+def unsaved_finish(outcome: Outcome, session_id: str = "") -> Event:
+    """The last event of a turn that has no log to go to."""
+    return Event(
+        "turn.finished", 0, timestamp(), session_id, MAIN_AGENT, None, None, msgspec.to_builtins(outcome)
+    )
+
+
+@asynccontextmanager
+async def open_conversation(
+    config: Config, options: Options, listener: Listener
+) -> AsyncIterator["Conversation"]:
+    store, session_id, resumed = open_log(config, options)
+    session, models = build_session(config, options, store, session_id, listener)
+    try:
+        with owning(session):
+            ctx = await build_context(session)
+            if resumed:
+                ctx.notice(f"Resumed {resumed.id}: {resumed.title}")
+            if resumed and resumed.cwd != str(config.cwd):
+                ctx.notice(f"It was started in {resumed.cwd}, and now works in {config.cwd}.")
+        yield Conversation(ctx)
+    finally:
+        for plugin in session.plugins.having("session_end"):
+            await plugin.session_end()
+        await session.workspace.processes.close()
+        await models.close()
+        with suppress(StorageError):
+            store.sessions.discard_if_unused(session_id)
+        store.close()
+
+
+@contextmanager
+def owning(session: Session) -> Iterator[None]:
+    """Be the session's only writer, starting from everything that is in its log."""
+    with session.store.ownership.hold(session.id):
+        session.journal.catch_up()
+        yield
+
+
+class Conversation:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.session = ctx.session
+        self._work: asyncio.Task[str] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._work is not None
+
+    async def send(self, message: Send) -> Outcome:
+        """Run one turn. However it goes, the last event is `turn.finished`."""
+        session, started = self.session, time.monotonic()
+        with owning(session), session.store.ownership.listen(session.id, self._read_mailbox):
+            session.tally = Tally()
+            self._work = asyncio.create_task(self._turn(message))
+            try:
+                outcome = self._outcome("stop", text=await self._work)
+            except asyncio.CancelledError:
+                await session.workspace.processes.stop(since=started)
+                outcome = self._outcome("cancelled")
+            except TurnStopped as stop:
+                outcome = self._outcome(stop.reason, error=str(stop))
+            except Exception as error:
+                outcome = self._outcome("error", error=describe(error))
+            finally:
+                self._work = None
+            outcome = await self._finish(outcome)
+        if (caller := asyncio.current_task()) and caller.cancelling():
+            raise asyncio.CancelledError
+        return outcome
+
+    def submit(self, operation: Control) -> None:
+        match operation:
+            case Steer(text):
+                self.session.steering.append(text)
+            case Cancel() if self._work and not self._work.cancelling():
+                self._work.cancel()
+            case Answer():
+                self.session.store.mailbox.settle(operation)
+                self.session.approvals.look_for_answers()
+
+    def _read_mailbox(self) -> None:
+        for operation in self.session.store.mailbox.take(self.session.id):
+            self.submit(operation)
+        self.session.approvals.look_for_answers()
+
+    async def _turn(self, message: Send) -> str:
+        ctx, session = self.ctx, self.session
+        # A cancel that was meant for an earlier turn must not stop this one.
+        session.steering += [
+            op.text for op in session.store.mailbox.take(session.id) if isinstance(op, Steer)
+        ]
+        session.store.sessions.begin_turn(session.id, message.text)
+        ctx.emit("turn.started", text=message.text, model=ctx.model.info.id)
+        await refresh_prompt(ctx)
+        for plugin in session.plugins.having("turn_start"):
+            await plugin.turn_start(ctx, message.text)
+        ctx.emit("message.added", message=UserMessage(message.text, message.images))
+        return await run_turn(ctx)
+
+    def _outcome(self, reason: FinishReason, text: str | None = None, error: str | None = None) -> Outcome:
+        tally = self.session.tally
+        if text is None:
+            text = "".join(self.ctx.history.reply_parts()) if tally.steps else ""
+        return Outcome(reason, text, tally.usage, tally.cost_usd, tally.denied_calls, tally.steps, error)
+
+    async def _finish(self, outcome: Outcome) -> Outcome:
+        ctx, session = self.ctx, self.session
+        for plugin in session.plugins.having("turn_end"):
+            try:
+                await plugin.turn_end(ctx, outcome)
+            except Exception as error:
+                outcome = self._outcome("error", outcome.text, outcome.error or describe(error))
+        try:
+            session.store.sessions.end_turn(session.id, _STATUS.get(outcome.finish_reason, "failed"))
+            ctx.emit("turn.finished", **asdict(outcome))
+        except StorageError as error:
+            outcome = self._outcome("error", outcome.text, str(error))
+            session.journal.show(unsaved_finish(outcome, session.id))
+        return outcome

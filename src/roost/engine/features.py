@@ -1,0 +1,82 @@
+"""Finds the features, and turns their manifests into tools, commands and plugins that load on first use."""
+
+import os
+from collections.abc import Iterator
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+from roost.core.command import Command
+from roost.core.manifest import Manifest
+from roost.core.plugin import Plugin
+from roost.core.plugins import Slot
+from roost.core.session import Session
+from roost.core.tool import Tool, tool_from
+from roost.core.toolbox import Offer
+from roost.settings.schema import Settings
+
+_DEFAULTS = Settings()
+_FEATURE_SETTINGS = ("budget", "hooks", "mcp_servers", "channels", "gateway")
+
+
+@cache
+def manifests() -> dict[str, Manifest]:
+    found = {}
+    for package in map(import_module, ("roost.tools", "roost.features")):
+        (folder,) = package.__path__
+        for name in sorted(os.listdir(folder)):
+            if os.path.isfile(os.path.join(folder, name, "__init__.py")):
+                module = import_module(f"{package.__name__}.{name}")
+                found[module.__name__] = module.MANIFEST
+    return dict(sorted(found.items(), key=lambda item: item[1].order))
+
+
+def load(package: str, target: str) -> Any:
+    module, _, name = target.partition(":")
+    return getattr(import_module(f"{package}.{module}"), name)
+
+
+def offers() -> Iterator[Offer]:
+    for package, manifest in manifests().items():
+        for name, entry in manifest.tools.items():
+            yield Offer(
+                name, entry.summary, partial(_tool, name, package, entry.target), name in manifest.upfront
+            )
+
+
+def commands() -> dict[str, Command]:
+    return {
+        name: Command(entry.summary, partial(load, package, entry.target))
+        for package, manifest in manifests().items()
+        for name, entry in manifest.commands.items()
+    }
+
+
+def slots(session: Session) -> Iterator[Slot]:
+    settings = session.config.settings
+    for package, manifest in manifests().items():
+        if manifest.plugin:
+            wanted = not manifest.settings or any(_is_set(settings, key) for key in manifest.settings)
+            yield Slot(
+                package, partial(_plugin, package, manifest.plugin, session), manifest.wake_on * wanted
+            )
+
+
+def unread_settings(settings: Settings) -> list[str]:
+    """Keys that are set although no installed feature reads them."""
+    read = {key for manifest in manifests().values() for key in manifest.settings}
+    return [key for key in _FEATURE_SETTINGS if key not in read and _is_set(settings, key)]
+
+
+def _is_set(settings: Settings, key: str) -> bool:
+    return bool(getattr(settings, key) != getattr(_DEFAULTS, key))
+
+
+@cache
+def _tool(name: str, package: str, target: str) -> Tool:
+    return tool_from(name, load(package, target))
+
+
+def _plugin(package: str, target: str, session: Session) -> Plugin:
+    plugin: Plugin = load(package, target)(session)
+    return plugin

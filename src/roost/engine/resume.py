@@ -1,0 +1,28 @@
+"""Which session the options ask for."""
+
+from roost.settings.config import Config
+from roost.settings.options import Options
+from roost.store.sessions import SessionRow
+from roost.store.store import Store
+
+
+def open_log(config: Config, options: Options) -> tuple[Store, str, SessionRow | None]:
+    """The store to write to, the session's id in it, and the stored session if one is resumed."""
+    resumes = options.session is not None or options.resume_latest
+    store = Store(config.home, persist=options.persist or resumes)
+    if options.session is not None:
+        resumed: SessionRow | None = store.sessions.find(options.session, config.cwd)
+    else:
+        resumed = store.sessions.latest(config.cwd) if resumes else None
+    if options.persist and resumed:
+        return store, resumed.id, resumed
+    past = list(store.log.read(resumed.id)) if resumed else []
+    if resumes and not options.persist:
+        store.close()
+        store = Store(config.home, persist=False)
+    session_id = store.sessions.create(config.cwd)
+    for event in past:
+        store.log.append(
+            event.type, event.data, session_id, event.agent_id, event.parent_agent_id, event.span_id
+        )
+    return store, session_id, resumed

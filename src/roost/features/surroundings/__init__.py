@@ -1,0 +1,5 @@
+"""Tells the model where it is and what day it is."""
+
+from roost.core.manifest import Manifest
+
+MANIFEST = Manifest(plugin="plugin:Surroundings", wake_on=("prompt", "turn_start"), order=-1)

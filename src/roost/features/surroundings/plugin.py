@@ -1,0 +1,46 @@
+import os
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+from roost.core.context import Context
+from roost.core.plugin import Plugin
+
+_LISTING_CHARACTERS = 300
+_ENTRIES_SCANNED = 2000
+
+
+class Surroundings(Plugin):
+    async def prompt(self, ctx: Context) -> str:
+        # Taken once per folder: a picture that followed the files would break the cache every turn.
+        root = str(ctx.workspace.root)
+        if self.session.state.get("surroundings", {}).get("root") != root:
+            self.session.set_state("surroundings", {"root": root, "picture": _picture(ctx)})
+        return str(self.session.state["surroundings"]["picture"])
+
+    async def turn_start(self, ctx: Context, text: str) -> None:
+        today = time.strftime("%A %Y-%m-%d")
+        if self.session.state.get("date") != today:
+            ctx.remind(f"Today is {today}.")
+            self.session.set_state("date", today)
+
+
+def _picture(ctx: Context) -> str:
+    root, repository = ctx.workspace.root, ctx.workspace.repository
+    system = "macOS" if sys.platform == "darwin" else "Linux"
+    git = ", in a git repository" if repository else ""
+    return f"Workspace: {root} ({system}{git}). Paths are relative to it.\nAt the start it held: {_listing(root)}"
+
+
+def _listing(root: Path) -> str:
+    with os.scandir(root) as entries:
+        visible = (entry for entry in islice(entries, _ENTRIES_SCANNED) if not entry.name.startswith("."))
+        names = sorted(entry.name + "/" * entry.is_dir() for entry in visible if entry.name.isprintable())
+    shown, room = [], _LISTING_CHARACTERS
+    for name in names:
+        room -= len(name) + 2
+        if room < 0:
+            return ", ".join([*shown, "and more"])
+        shown.append(name)
+    return ", ".join(shown) or "nothing"

@@ -1,0 +1,68 @@
+"""A conversation, one turn per line."""
+
+import sys
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from roost.core.command import Ask, Switch
+from roost.engine.commands import is_command, run_command
+from roost.engine.conversation import Conversation
+from roost.frontends.plain import EXIT_CODES, PlainDoor
+from roost.frontends.printer import BOLD, RED, paint, progress
+from roost.protocol.errors import RoostError, describe
+from roost.protocol.operations import Send
+from roost.settings.config import Config
+from roost.settings.options import Options
+
+_LEAVE = {"/exit", "/quit", "exit", "quit"}
+
+
+class Chat:
+    def __init__(self, door: PlainDoor, say: Callable[[str], None], attach: Callable[[str], Send]) -> None:
+        """`say` shows a command's reply. `attach` makes the first message, with its attachments."""
+        self._door = door
+        self._say = say
+        self._compose = attach
+        self._exit_code = 0
+
+    async def run(self, config: Config, options: Options) -> int:
+        """For a script, the exit code is that of the last line that failed."""
+        self._door.handle_signals()
+        while True:
+            async with self._door.open(config, options) as conversation:
+                switch = await self._converse(conversation)
+            if switch is None:
+                return 0 if self._door.stdin.is_terminal else self._exit_code
+            options = replace(options, session=switch.session_id, resume_latest=False)
+
+    async def _converse(self, conversation: Conversation) -> Switch | None:
+        stdin = self._door.stdin
+        if stdin.is_terminal:
+            progress(f"Roost on {conversation.ctx.model.info.id}. /help lists the commands; Ctrl-D leaves.")
+        while stdin.is_terminal or self._exit_code != EXIT_CODES["cancelled"]:
+            if stdin.is_terminal:
+                print(paint("> ", BOLD), end="", file=sys.stderr, flush=True)
+            line = await stdin.line()
+            if line is None or line.strip() in _LEAVE:
+                break
+            try:
+                if line.strip() and (switch := await self._take(conversation, line)):
+                    return switch
+            except (RoostError, OSError) as error:
+                progress(f"roost: {describe(error)}", RED)
+                self._exit_code = getattr(error, "exit_code", 1)
+        if stdin.is_terminal and conversation.session.options.persist and conversation.ctx.history.messages:
+            progress(f"\nResume with: roost --session {conversation.session.id}")
+        return None
+
+    async def _take(self, conversation: Conversation, line: str) -> Switch | None:
+        result = await run_command(conversation.ctx, line) if is_command(line) else Ask(line)
+        if isinstance(result, Ask):
+            message, self._compose = self._compose(result.prompt), Send
+            outcome = await conversation.send(message)
+            self._exit_code = EXIT_CODES[outcome.finish_reason] or self._exit_code
+            return None
+        if result.text:
+            self._say(result.text)
+        return result if isinstance(result, Switch) else None

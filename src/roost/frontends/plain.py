@@ -1,0 +1,65 @@
+"""What `run` and the line-by-line `chat` share: output, questions and signals around a conversation."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import msgspec
+
+from roost.core.journal import Listener
+from roost.engine.conversation import Conversation, open_conversation
+from roost.frontends.stdin import Stdin
+from roost.protocol.events import Event, Question
+from roost.protocol.operations import Cancel
+from roost.settings.config import Config
+from roost.settings.options import Options
+
+EXIT_CODES = {"stop": 0, "error": 1, "check_failed": 1, "max_steps": 3, "budget": 3, "cancelled": 130}
+
+
+class PlainDoor:
+    def __init__(self, show: Listener) -> None:
+        self.stdin = Stdin()
+        self.show = show
+        self._conversation: Conversation | None = None
+        self._asking: asyncio.Task[None] | None = None
+
+    def handle_signals(self) -> None:
+        """Ctrl-C stops the running turn. With none running, and on TERM and HUP, the calling task stops too."""
+        loop, main = asyncio.get_running_loop(), asyncio.current_task()
+        assert main is not None
+
+        def interrupt() -> None:
+            if self._conversation and self._conversation.busy:
+                self._conversation.submit(Cancel())
+            else:
+                leave()
+
+        def leave() -> None:
+            if not main.cancelling():
+                main.cancel()
+
+        loop.add_signal_handler(signal.SIGINT, interrupt)
+        loop.add_signal_handler(signal.SIGTERM, leave)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+            loop.add_signal_handler(signal.SIGHUP, leave)
+
+    @asynccontextmanager
+    async def open(self, config: Config, options: Options) -> AsyncIterator[Conversation]:
+        async with open_conversation(config, options, self._on_event) as self._conversation:
+            yield self._conversation
+
+    def _on_event(self, event: Event) -> None:
+        self.show(event)
+        if event.type == "approval.requested":
+            self._asking = asyncio.create_task(self._ask(event))
+        elif event.type == "approval.resolved" and self._asking:
+            self._asking.cancel()
+
+    async def _ask(self, event: Event) -> None:
+        from roost.frontends.questions import ask
+
+        answer = await ask(self.stdin, event.data["request_id"], msgspec.convert(event.data, Question))
+        assert self._conversation is not None
+        self._conversation.submit(answer)

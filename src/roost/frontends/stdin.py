@@ -1,0 +1,65 @@
+"""Standard input, read without blocking the event loop."""
+
+import asyncio
+import os
+import select
+
+from roost.protocol.errors import UsageError
+
+MAX_BYTES = 10 * 2**20
+_STDIN = 0
+
+
+class Stdin:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    @property
+    def is_terminal(self) -> bool:
+        return os.isatty(_STDIN)
+
+    async def line(self) -> str | None:
+        """The next line, or None at the end of input."""
+        while b"\n" not in self._buffer and await self._fill():
+            pass
+        if not self._buffer:
+            return None
+        line, _, self._buffer = self._buffer.partition(b"\n")
+        return _decode(line).removesuffix("\r")
+
+    async def everything(self, patience: float | None) -> tuple[str, bool]:
+        """The text, and whether the input ended before it fell silent for `patience` seconds."""
+        try:
+            while await asyncio.wait_for(self._fill(), patience):
+                pass
+        except TimeoutError:
+            return _decode(self._buffer), False
+        return _decode(self._buffer), True
+
+    def discard_typed(self) -> None:
+        """So that keys pressed before a question never answer it."""
+        import termios
+
+        termios.tcflush(_STDIN, termios.TCIFLUSH)
+        self._buffer.clear()
+
+    async def _fill(self) -> bool:
+        # A file is always ready, and the event loop refuses to watch one.
+        if not select.select([_STDIN], [], [], 0)[0]:
+            loop, ready = asyncio.get_running_loop(), asyncio.Event()
+            loop.add_reader(_STDIN, ready.set)
+            try:
+                await ready.wait()
+            finally:
+                loop.remove_reader(_STDIN)
+        chunk = os.read(_STDIN, 2**16)
+        self._buffer += chunk
+        if len(self._buffer) > MAX_BYTES:
+            raise UsageError(
+                f"The input is over {MAX_BYTES // 2**20} MiB. Save it and name the file instead."
+            )
+        return bool(chunk)
+
+
+def _decode(data: bytearray) -> str:
+    return data.decode("utf-8-sig", errors="replace")

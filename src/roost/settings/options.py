@@ -1,0 +1,12 @@
+"""How one session is opened: the flags that are not settings."""
+
+from msgspec import Struct
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    model: str | None = None
+    session: str | None = None  # an id or a number to resume
+    resume_latest: bool = False
+    persist: bool = True
+    attended: bool = False  # whether a person can answer questions
+    role: str | None = None  # replaces the opening of the system prompt

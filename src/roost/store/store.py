@@ -1,0 +1,35 @@
+"""One home's database, and the views on it."""
+
+from pathlib import Path
+
+from roost.protocol.operations import Answer, Control
+from roost.store.database import Database
+from roost.store.log import Log
+from roost.store.mailbox import Mailbox
+from roost.store.ownership import Ownership
+from roost.store.sessions import SessionRow, Sessions
+
+
+class Store:
+    def __init__(self, home: Path, *, persist: bool = True) -> None:
+        self.database = Database(home / "roost.db" if persist else None)
+        self.log = Log(self.database)
+        self.sessions = Sessions(self.database)
+        self.mailbox = Mailbox(self.database)
+        self.ownership = Ownership(home / "run")
+
+    def status_of(self, session: SessionRow) -> str:
+        """A free lock on an unfinished turn means that its process died."""
+        crashed = session.status == "running" and not self.ownership.is_held(session.id)
+        return "interrupted" if crashed else session.status
+
+    def deliver(self, session_id: str, operation: Control) -> None:
+        """Hand an operation to a session that another process is running."""
+        if isinstance(operation, Answer):
+            self.mailbox.settle(operation)
+        else:
+            self.mailbox.post(session_id, operation)
+        self.ownership.wake(session_id)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,56 @@
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import settings
+
+from tests.support.endpoint import ScriptedEndpoint
+from tests.support.user import User
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def endpoint():
+    server = ScriptedEndpoint()
+    yield server
+    server.close()
+    assert server.faults == []
+
+
+@pytest.fixture
+def user(tmp_path, endpoint):
+    person = User(tmp_path.resolve(), endpoint)
+    yield person
+    for process in person.processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+async def open_session(user):
+    """Opens sessions in `user`'s workspace. `settings` is a last layer; the other keywords are `Options`."""
+    from roost.engine.conversation import open_conversation
+    from roost.settings.load import load_config
+    from roost.settings.options import Options
+    from tests.support.session import OpenSession
+
+    async with AsyncExitStack() as stack:
+
+        async def opener(mode="bypassPermissions", settings=None, answers=(), **options):
+            layer = dict(settings or {})
+            layer["permissions"] = {"mode": mode} | layer.get("permissions", {})
+            config = load_config(user.work, user.env, layer)
+            opened = OpenSession(answers)
+            options = Options(**{"attended": bool(answers)} | options)
+            opened.conversation = await stack.enter_async_context(
+                open_conversation(config, options, opened.on_event)
+            )
+            return opened
+
+        yield opener
+
+
+@pytest.fixture
+async def session(open_session):
+    return await open_session()
