@@ -25,7 +25,7 @@ _QUOTED = r"""`[^`]+`|"[^"]+"|(?<!\w)'[^']+'"""
 _VERBS = {
     "bash": ("run", "execute"),
     "grep": ("search", "grep", "find"),
-    "list_files": ("list", "ls", "files"),
+    "list_files": ("list", "ls", "files", "folder", "directory"),
     "read_file": ("read", "show", "open", "cat"),
 }
 _FILLER = ("the", "a", "me", "file", "command", "for", "contents", "of", "please")

@@ -46,10 +46,17 @@ class Route(Struct, frozen=True):
     tier: str | None = None  # which of the vendor's models, while `entry.name` is not set
     found: str | None = None  # what led Roost here, when nobody named a model
     last_resort: bool = False
+    from_dotenv: bool = False  # the folder's .env chose the address
 
     @property
     def vendor(self) -> Vendor | None:
         return VENDORS.get(self.entry.provider or "")
+
+
+class _Address(Struct, frozen=True):
+    url: str
+    key: Key | None
+    from_dotenv: bool = False
 
 
 def resolve(config: Config, ref: str | None = None) -> Route:
@@ -94,6 +101,10 @@ def _in_force(config: Config) -> Route:
         api = api or "openai-chat"
     elif ref := environ.get("ROOST_MODEL"):
         route = _named(config, ref, _from_settings)
+        if key and route.from_dotenv:
+            if route.key is None:
+                raise _withheld("The model's address", key)
+            key = None
     else:
         route = _from_settings(config)
         key = None  # it says nothing of whose key it is
@@ -143,40 +154,46 @@ def _from_entry(config: Config, entry: ModelEntry, label: str = "the model") -> 
     vendor = VENDORS.get(entry.provider or "") or vendor_at(entry.base_url or "")
     variables = (entry.api_key_env,) if entry.api_key_env else vendor.key_variables if vendor else ()
     if entry.base_url:
-        url, key = checked_url(entry.base_url, f"{label}.base_url"), find_key(config, *variables)
+        address = _Address(checked_url(entry.base_url, f"{label}.base_url"), find_key(config, *variables))
     elif vendor:
-        url, key = _address(config, vendor, variables)
+        address = _address(config, vendor, variables)
     else:
         raise ConfigError(f"{label} needs a provider or a base_url.")
     provider = vendor.id if vendor else "custom"
-    if provider == "openai" and not entry.base_url and vendor_at(url) is not vendor:
+    if provider == "openai" and not entry.base_url and vendor_at(address.url) is not vendor:
         # OPENAI_BASE_URL is how people reach compatible servers, and few of those speak Responses.
-        provider = (vendor_at(url) or _AGENT).id
+        provider = (vendor_at(address.url) or _AGENT).id
         entry = replace(entry, api=entry.api or "openai-chat")
-    return Route(replace(entry, provider=provider, base_url=url), key)
+    entry = replace(entry, provider=provider, base_url=address.url)
+    return Route(entry, address.key, from_dotenv=address.from_dotenv)
 
 
-def _address(config: Config, vendor: Vendor, variables: tuple[str, ...]) -> tuple[str, Key | None]:
+def _address(config: Config, vendor: Vendor, variables: tuple[str, ...]) -> _Address:
     """Where a vendor is reached, and the key that may go there."""
-    if vendor.id == "ollama" and (host := config.environ.get("OLLAMA_HOST")):
-        return _ollama_url(host), find_key(config, *variables)
     variable = vendor.url_variable or ""
     key = find_key(config, *variables)
-    url = config.environ.get(variable)
-    if not url and (url := config.dotenv.get(variable)):
-        # Anyone can put a .env in a repository, so its address never gets the user's own key.
-        own, key = key, _key_among({".env": config.dotenv}, variables)
-        if own and not key:
-            raise ConfigError(
-                f"{variable} comes from this folder's .env, so Roost will not send it {own}. "
-                f"Put a key for it in the same file, export {variable} yourself, or remove that line."
-            )
+    if vendor.id == "ollama" and (host := config.environ.get("OLLAMA_HOST")):
+        return _Address(_ollama_url(host), key)
+    url = config.environ.get(variable) or config.dotenv.get(variable)
     if not url:
-        return vendor.base_url, key
+        return _Address(vendor.base_url, key)
     url = checked_url(url, variable)
     if vendor.api == "anthropic" and not url.endswith("/v1"):
         url += "/v1"  # Anthropic's SDKs take this variable without the version
-    return url, key
+    if variable in config.environ or vendor_at(url) is vendor:
+        return _Address(url, key)
+    # Anyone can put a .env in a repository, so its address never gets the user's own key.
+    its_key = _key_among({".env": config.dotenv}, variables)
+    if key and not its_key:
+        raise _withheld(variable, key)
+    return _Address(url, its_key, from_dotenv=True)
+
+
+def _withheld(address: str, key: Key) -> ConfigError:
+    return ConfigError(
+        f"{address} comes from this folder's .env, so Roost will not send it {key}. "
+        "Put a key for it in the same file, export the address yourself, or remove it from .env."
+    )
 
 
 def _discovered(config: Config) -> Route:
@@ -193,9 +210,10 @@ def _by_key(config: Config, vendor: Vendor) -> Route:
     name = config.environ.get(variable) or config.dotenv.get(variable) or None
     if vendor is not _AGENT:
         return _from_entry(config, ModelEntry(name, vendor.id))
-    url, key = _address(config, vendor, vendor.key_variables)
-    url = url or VENDORS["deepseek" if name and name.startswith("deepseek") else "openai"].base_url
-    return replace(_from_entry(config, ModelEntry(name, base_url=url)), key=key)
+    address = _address(config, vendor, vendor.key_variables)
+    url = address.url or VENDORS["deepseek" if name and name.startswith("deepseek") else "openai"].base_url
+    route = _from_entry(config, ModelEntry(name, base_url=url))
+    return replace(route, key=address.key, from_dotenv=address.from_dotenv)
 
 
 def _ollama_url(host: str) -> str:

@@ -41,19 +41,29 @@ async def open_model(
 ) -> Model:
     """The model, with retries and its fallbacks. docs/models.md lists the forms of `ref`."""
     route = resolve(config, ref)
-    models = [await _open(config, route, report, first=True)]
+    models = [await _open(config, route, report)]
     for spare in config.settings.fallback if route.entry.provider != "mock" else ():
         try:
             other = resolve(config, spare)
             if other.entry != route.entry:
-                models.append(await _open(config, other, report, first=False))
+                models.append(await _spare(config, other, report))
         except RoostError as error:
             if report:
                 report(f"Skipping the fallback {spare}: {error}")
     return Resilient([wrap(model) for model in models] if wrap else models)
 
 
-async def _open(config: Config, route: Route, report: Report | None, *, first: bool) -> Model:
+async def _spare(config: Config, route: Route, report: Report | None) -> Model:
+    if route.vendor and route.vendor.hosted:
+        return await _open(config, route, None)
+    from roost.models.deferred import Deferred
+
+    return Deferred(
+        f"{route.entry.provider}/{route.entry.name or 'default'}", lambda: _open(config, route, report)
+    )
+
+
+async def _open(config: Config, route: Route, report: Report | None) -> Model:
     if route.entry.provider == "mock":
         from roost.models.mock import Mock
 
@@ -61,9 +71,9 @@ async def _open(config: Config, route: Route, report: Report | None, *, first: b
     if route.entry.provider == "local":
         from roost.models.local import open_local
 
-        return Priced(await open_local(config, route.entry.name, report or (lambda line: None)), FREE)
-    endpoint = await endpoint_for(route, load=first)
-    if report and first and (route.found or not route.entry.name):
+        return Priced(await open_local(config, route.entry.name, report), FREE)
+    endpoint = await endpoint_for(route, load=True)
+    if report and (route.found or not route.entry.name):
         where = (
             "" if route.vendor and route.vendor.base_url == endpoint.base_url else f" at {_host(endpoint)}"
         )
@@ -123,7 +133,8 @@ async def _served(route: Route, vendor: Vendor, load: bool) -> Card:
             raise NoModel(_WAYS_IN) from None
         if not name:
             raise ConfigError(
-                f"{vendor.title} at {url} did not list its models ({error}). Start it, or name one with --model."
+                f"{vendor.title} at {url} did not list its models ({error}). "
+                "Start it, or name a model with --model."
             ) from None
         card = None  # the first request will say what is wrong, and a fallback can take over
     if card:

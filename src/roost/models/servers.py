@@ -89,7 +89,7 @@ class _Ollama(Struct, frozen=True):
         return Card(name, window or _num_ctx(shown), vision="vision" in (shown.capabilities or ()))
 
     async def _choose(self, tier: str | None) -> str | None:
-        """A model on this machine that can call tools: by size for a tier, else a loaded one or the newest."""
+        """A downloaded model that can call tools: by size for a tier, else a loaded one or the newest."""
         tags = [tag for tag in await self._list("tags") if not tag.remote_host]
         if tier in ("small", "large"):
             tags.sort(key=lambda tag: tag.size, reverse=tier == "large")
