@@ -54,24 +54,26 @@ async def open_local(config: Config, name: str | None, report: Callable[[str], N
             price=Price(0, 0),
             idle_timeout=IDLE_TIMEOUT,
         )
-        return LocalModel(adapter_for(endpoint), worker)
+        return LocalModel(endpoint, worker)
     except BaseException:
         await _stop(worker)
         raise
 
 
 class LocalModel:
-    def __init__(self, adapter: Model, worker: Process) -> None:
-        self._adapter = adapter
+    def __init__(self, endpoint: Endpoint, worker: Process) -> None:
+        self._endpoint = endpoint
         self._worker = worker
 
     @property
     def info(self) -> ModelInfo:
-        return self._adapter.info
+        return self._endpoint.info
 
     async def stream(self, request: Request) -> AsyncGenerator[Chunk, None]:
+        # llama.cpp drops the connection after a stream without saying so, so none is reused.
+        adapter = adapter_for(self._endpoint)
         try:
-            async with aclosing(self._adapter.stream(request)) as chunks:
+            async with aclosing(adapter.stream(request)) as chunks:
                 async for chunk in chunks:
                     yield chunk
         except ModelError as error:
@@ -79,15 +81,14 @@ class LocalModel:
                 with suppress(TimeoutError):
                     raise _died(await asyncio.wait_for(self._worker.wait(), 0.5)) from error
             raise
+        finally:
+            await adapter.close()
 
     async def price(self) -> Price | None:
-        return await self._adapter.price()
+        return self._endpoint.price
 
     async def close(self) -> None:
-        try:
-            await self._adapter.close()
-        finally:
-            await _stop(self._worker)
+        await _stop(self._worker)
 
 
 async def _start(worker: Process, job: Job, report: Callable[[str], None] | None) -> Ready:
