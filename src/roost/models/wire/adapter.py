@@ -131,9 +131,9 @@ class Adapter(ABC):
         """Learn from an objection to the request's form. True if the next request will differ."""
         if rejection.is_overflow:
             return False
-        if rejection.says("signature", "encrypted", "cannot be modified"):
-            return self._transcript(request.thread).drop_thinking(len(request.messages))
         quirk = self.quirk_behind(rejection)
+        if quirk is None and rejection.says("signature", "encrypted", "cannot be modified"):
+            return self._transcript(request.thread).drop_thinking(len(request.messages))
         if quirk is None or quirk in tried:
             refused = (name for name in self.optional if name in parameters and rejection.says(name))
             quirk = next((f"no_{name}" for name in refused), None)

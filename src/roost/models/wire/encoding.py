@@ -62,8 +62,9 @@ class Transcript:
         self._messages, self._starts, self._pieces = [], [], []
 
     def drop_thinking(self, count: int) -> bool:
-        """From now on, leave out the thinking of the first `count` messages. False if that is not new."""
-        if self._trusted_from >= count:
+        """From now on, leave out the thinking of the first `count` messages. False if none was sent."""
+        sent = self._messages[self._trusted_from : count]
+        if not any(isinstance(message, AssistantMessage) and message.thinking for message in sent):
             return False
         self._trusted_from = count
         self.reset()

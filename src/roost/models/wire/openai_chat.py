@@ -38,7 +38,8 @@ class OpenAIChat(Adapter):
         return frozenset()
 
     def quirk_behind(self, rejection: Rejection) -> str | None:
-        if rejection.says("max_completion_tokens", "max_tokens"):
+        first_party = self.endpoint.provider == "openai"
+        if rejection.says("max_completion_tokens") or (first_party and rejection.says("max_tokens")):
             return "other_limit_name"
         if rejection.says("must alternate", "after role 'tool'", "successive user", "roles must"):
             return "roles_alternate"

@@ -1,0 +1,184 @@
+"""Anthropic's Messages format."""
+
+from roost.core.model import Request
+from roost.models.wire.adapter import Adapter
+from roost.models.wire.draft import Draft, DraftCall, count, filtered
+from roost.models.wire.encoding import Lead
+from roost.models.wire.failures import Rejection
+from roost.protocol.messages import (
+    AssistantMessage,
+    Image,
+    Json,
+    Message,
+    Thinking,
+    ToolResult,
+    Usage,
+    UserMessage,
+)
+
+MIN_BUDGET = 1024
+BUDGETS = {"minimal": MIN_BUDGET, "low": 4000, "medium": 10_000, "high": 24_000}
+
+
+class Anthropic(Adapter):
+    path = "/messages"
+    optional = ("temperature", "cache_control", "output_config")
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+
+    def quirk_behind(self, rejection: Rejection) -> str | None:
+        if rejection.says("thinking.type.enabled"):
+            return "budget_refused"
+        if rejection.says("thinking.type.disabled"):
+            return "always_thinks"
+        if rejection.says("adaptive", "effort"):
+            return "budget_required"
+        return "no_thinking" if rejection.says("does not support thinking") else None
+
+    def parameters(self, request: Request, max_tokens: int) -> Json:
+        # Two cache markers: one after the system prompt, and one that the server puts on the last block.
+        marker = {} if "no_cache_control" in self.quirks else {"cache_control": {"type": "ephemeral"}}
+        tools = [
+            {"name": t.name, "description": t.description, "input_schema": t.parameters}
+            for t in request.tools
+        ]
+        return {
+            "model": self.endpoint.name,
+            "stream": True,
+            "max_tokens": max_tokens,
+            **marker,
+            **self._thinking(request, max_tokens),
+            "system": [{"type": "text", "text": request.system, **marker}] if request.system else None,
+            "tools": tools or None,
+        }
+
+    def translate(self, lead: Lead, results: list[ToolResult], previous: Message | None) -> list[Json]:
+        # The server itself joins adjacent messages of one role.
+        if isinstance(lead, UserMessage):
+            return [{"role": "user", "content": _content(lead.text, lead.images)}]
+        items = [{"role": "assistant", "content": _assistant(lead)}]
+        if results:
+            items.append({"role": "user", "content": [_result(result) for result in results]})
+        return items
+
+    def new_draft(self) -> Draft:
+        return AnthropicDraft()
+
+    def _thinking(self, request: Request, max_tokens: int) -> Json:
+        """Thinking excludes a temperature. New models take only an effort, and old ones only a budget."""
+        if request.thinking is False and "always_thinks" not in self.quirks:
+            return {"thinking": {"type": "disabled"}, "temperature": request.temperature}
+        if request.thinking is False or not (request.thinking or request.thinking_budget):
+            return {"temperature": request.temperature}
+        effort = request.thinking if isinstance(request.thinking, str) else None
+        if "budget_refused" not in self.quirks and (
+            request.thinking_budget or "budget_required" in self.quirks
+        ):
+            wanted = request.thinking_budget or BUDGETS[effort or "medium"]
+            budget = min(max(wanted, MIN_BUDGET), max_tokens - MIN_BUDGET)  # leave room for the answer
+            return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= MIN_BUDGET else {}
+        return {
+            "thinking": {"type": "adaptive", "display": "summarized"},
+            "output_config": {"effort": "low" if effort == "minimal" else effort} if effort else None,
+        }
+
+
+def _content(text: str, images: tuple[Image, ...]) -> list[Json]:
+    blocks: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
+    for image in images:
+        source = {"type": "base64", "media_type": image.media_type, "data": image.data}
+        blocks.append({"type": "image", "source": source})
+    return blocks or [{"type": "text", "text": "(empty)"}]  # blank text is refused
+
+
+def _assistant(message: AssistantMessage) -> list[Json]:
+    blocks = [thought.opaque for thought in message.thinking if thought.opaque and _is_signed(thought.opaque)]
+    if message.text.strip():
+        blocks.append({"type": "text", "text": message.text})
+    blocks += ({"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in message.calls)
+    return blocks
+
+
+def _is_signed(block: Json) -> bool:
+    return bool(block.get("signature") or block.get("type") == "redacted_thinking")
+
+
+def _result(result: ToolResult) -> Json:
+    content = _content(result.text, result.images)
+    block = {"type": "tool_result", "tool_use_id": result.call_id, "content": content}
+    return block | {"is_error": True} if result.error else block
+
+
+class AnthropicDraft(Draft):
+    def __init__(self) -> None:
+        super().__init__()
+        self._counts: Json = {}
+        self._calls: dict[int, DraftCall] = {}
+        self._thoughts: dict[int, Json] = {}
+
+    def read_event(self, event: Json) -> None:
+        match event.get("type"):
+            case "message_start":
+                self._count(event["message"].get("usage"))
+            case "content_block_start":
+                self._start(event["index"], event["content_block"])
+            case "content_block_delta":
+                self._extend(event["index"], event["delta"])
+            case "message_delta":
+                self._count(event.get("usage"))
+                self._stop(event["delta"].get("stop_reason"))
+            case "message_stop":
+                self.complete = self.closed = True
+
+    def read_whole(self, answer: Json) -> None:
+        for index, block in enumerate(answer["content"]):
+            self._start(index, block)
+        self._count(answer.get("usage"))
+        self._stop(answer.get("stop_reason"))
+
+    def thinking(self) -> list[Thinking]:
+        return [
+            Thinking(block.get("thinking", ""), block if _is_signed(block) else None)
+            for block in self._thoughts.values()
+        ]
+
+    def _start(self, index: int, block: Json) -> None:
+        match block["type"]:
+            case "text":
+                self.say(block.get("text"))
+            case "thinking" | "redacted_thinking":
+                self._thoughts[index] = block
+                self.show(block.get("thinking", ""), thinking=True)
+            case "tool_use":
+                call = self._calls[index] = DraftCall(block.get("id"), block.get("name"))
+                call.add(block.get("input"))
+                self.calls.append(call)
+
+    def _extend(self, index: int, delta: Json) -> None:
+        match delta["type"]:
+            case "text_delta":
+                self.say(delta["text"])
+            case "thinking_delta":
+                self.show(delta["thinking"], thinking=True)
+                block = self._thoughts[index]
+                block["thinking"] = block.get("thinking", "") + delta["thinking"]
+            case "signature_delta":
+                self._thoughts[index]["signature"] = delta["signature"]
+            case "input_json_delta" if index in self._calls:
+                self._calls[index].add(delta["partial_json"])
+
+    def _stop(self, reason: str | None) -> None:
+        if reason == "refusal":
+            raise filtered()
+        if reason:
+            self.complete = True
+            self.cut = reason in ("max_tokens", "model_context_window_exceeded")
+
+    def _count(self, usage: Json | None) -> None:
+        """Counts are totals so far, and a later event may leave some out."""
+        self._counts |= {key: value for key, value in (usage or {}).items() if value is not None}
+        read = count(self._counts, "cache_read_input_tokens")
+        written = count(self._counts, "cache_creation_input_tokens")
+        uncached = count(self._counts, "input_tokens")
+        self.usage = Usage(uncached + read + written, count(self._counts, "output_tokens"), read, written)

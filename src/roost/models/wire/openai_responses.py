@@ -1,0 +1,139 @@
+"""OpenAI's Responses format, used statelessly: the server stores nothing, and reasoning is sent back."""
+
+from roost.core.model import Request
+from roost.models.wire.adapter import Adapter
+from roost.models.wire.draft import Draft, DraftCall, count, filtered
+from roost.models.wire.encoding import Lead, encode
+from roost.models.wire.failures import Rejection
+from roost.models.wire.openai_common import data_url, effort
+from roost.protocol.messages import Image, Json, Message, Thinking, ToolResult, Usage, UserMessage
+
+SMALLEST_LIMIT = 16
+
+
+class OpenAIResponses(Adapter):
+    path = "/responses"
+    messages_key = "input"
+    optional = ("temperature", "prompt_cache_key")
+
+    def quirk_behind(self, rejection: Rejection) -> str | None:
+        if rejection.says("encrypted content is not supported", "'include'"):
+            return "no_include"
+        if rejection.says("reasoning.summary", "reasoning summaries"):
+            return "summary_refused"
+        return "no_reasoning" if rejection.says("reasoning.effort") else None
+
+    def parameters(self, request: Request, max_tokens: int) -> Json:
+        reasoning = {"effort": effort(request)}
+        if request.thinking and "summary_refused" not in self.quirks:
+            reasoning["summary"] = "auto"
+        tools = [
+            {
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.parameters,
+                "strict": False,  # strict mode would make every optional argument required
+            }
+            for tool in request.tools
+        ]
+        return {
+            "model": self.endpoint.name,
+            "stream": True,
+            "store": False,
+            "include": ["reasoning.encrypted_content"],
+            "max_output_tokens": max(max_tokens, SMALLEST_LIMIT),
+            "temperature": request.temperature,
+            "reasoning": reasoning if reasoning["effort"] else None,
+            "prompt_cache_key": request.thread[:64] or None,
+            "instructions": request.system or None,
+            "tools": tools or None,
+        }
+
+    def translate(self, lead: Lead, results: list[ToolResult], previous: Message | None) -> list[Json]:
+        if isinstance(lead, UserMessage):
+            return [{"role": "user", "content": _content(lead.text, lead.images)}]
+        items = [t.opaque for t in lead.thinking if t.opaque and t.opaque.get("encrypted_content")]
+        if lead.text:
+            items.append({"role": "assistant", "content": lead.text})
+        for call in lead.calls:
+            arguments = encode(call.arguments).decode()
+            items.append(
+                {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+            )
+        for result in results:
+            output = _content(result.text, result.images)
+            items.append({"type": "function_call_output", "call_id": result.call_id, "output": output})
+        return items
+
+    def new_draft(self) -> Draft:
+        return ResponsesDraft()
+
+
+def _content(text: str, images: tuple[Image, ...]) -> str | list[Json]:
+    if not images:
+        return text
+    parts = [{"type": "input_text", "text": text}] if text else []
+    return parts + [{"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in images]
+
+
+class ResponsesDraft(Draft):
+    """Deltas are for showing. Calls and reasoning are taken from the finished items."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._finished: list[Json] = []
+        self._thoughts: list[Thinking] = []
+
+    def read_event(self, event: Json) -> None:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                self.say(event["delta"])
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self.show(event["delta"], thinking=True)
+            case "response.reasoning_summary_part.added" if event.get("summary_index"):
+                self.show("\n\n", thinking=True)
+            case "response.output_item.done":
+                self._finished.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                response = event["response"]
+                self.read_whole(response | {"output": response.get("output") or self._finished})
+
+    def read_whole(self, answer: Json) -> None:
+        if answer.get("status") == "failed" or answer.get("error"):
+            raise Rejection(200, encode(answer.get("error") or "the response failed"))
+        reason = (answer.get("incomplete_details") or {}).get("reason")
+        if reason == "content_filter":
+            raise filtered()
+        self.complete = self.closed = True
+        self.cut = answer.get("status") == "incomplete"
+        streamed = bool(self.text)
+        for item in answer["output"]:
+            if item["type"] == "function_call":
+                self.calls.append(DraftCall(item.get("call_id"), item.get("name")))
+                self.calls[-1].add(item.get("arguments"))
+            elif item["type"] == "reasoning":
+                self._thoughts.append(_thought(item))
+            elif item["type"] == "message" and not streamed:
+                for part in item["content"]:
+                    self.say(part.get("text") or part.get("refusal"))
+        usage = answer.get("usage") or {}
+        details = usage.get("input_tokens_details")
+        self.usage = Usage(
+            count(usage, "input_tokens"),
+            count(usage, "output_tokens"),
+            count(details, "cached_tokens"),
+            count(details, "cache_write_tokens"),
+        )
+
+    def thinking(self) -> list[Thinking]:
+        return self._thoughts
+
+
+def _thought(item: Json) -> Thinking:
+    text = "\n\n".join(part["text"] for part in item.get("summary") or item.get("content") or ())
+    if not item.get("encrypted_content"):
+        return Thinking(text)
+    return Thinking(
+        text, {key: item[key] for key in ("type", "id", "summary", "encrypted_content") if key in item}
+    )
