@@ -32,7 +32,8 @@ def _shared(old: Sequence[str], new: Sequence[str]) -> int:
 def _hunks(old: list[str], new: list[str], start: int) -> Iterator[str]:
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         first, last = group[0], group[-1]
-        yield f"@@ -{_range(start + first[1], start + last[2])} +{_range(start + first[3], start + last[4])} @@\n"
+        removed, added = _range(start + first[1], start + last[2]), _range(start + first[3], start + last[4])
+        yield f"@@ -{removed} +{added} @@\n"
         for tag, old_from, old_to, new_from, new_to in group:
             yield from _rows(" " if tag == "equal" else "-", old[old_from:old_to])
             if tag != "equal":

@@ -46,7 +46,7 @@ def _segments(pattern: str) -> list[str]:
         return ["**", pattern]
     if pattern.endswith("/"):
         pattern += "**"
-    return [segment for segment in pattern.split("/") if segment not in ("", ".")]
+    return [segment for segment in pattern.split("/") if segment not in ("", ".")] or ["**"]
 
 
 def _fits(segments: list[str], names: list[str]) -> bool:

@@ -23,6 +23,8 @@ def replace(text: str, old: str, new: str, everywhere: bool) -> tuple[str, str]:
     """The new text, and a sentence on what was done."""
     if old == new:
         raise ToolError("validation", "old_string and new_string are the same, so nothing would change.")
+    if old and not text:
+        raise ToolError("validation", "The file is empty. Use write_file to fill it.")
     if not old:
         if text:
             raise ToolError("validation", "old_string is empty. Give the text next to the place to change.")
@@ -30,6 +32,10 @@ def replace(text: str, old: str, new: str, everywhere: bool) -> tuple[str, str]:
     if "\r" in old and old in text:  # the model spells out the line endings, so it means them
         spans = _exact(text, old, new, everywhere)
         return text.replace(old, new), _summary(text, spans)
+
+    if "\r" in text and "\n" not in text:  # lines end in a lone CR
+        result, summary = replace(text.replace("\r", "\n"), old, new.replace("\r\n", "\n"), everywhere)
+        return result.replace("\n", "\r"), summary
 
     view, old, new = (part.replace("\r\n", "\n") for part in (text, old, new))
     note = ""

@@ -1,6 +1,6 @@
 """Carries the difference between an edit's two strings over to the text that the file really has.
 
-Whatever the two strings share keeps the file's bytes: line endings, indentation, quotes and undecodable bytes.
+What the two strings share keeps the file's bytes: line endings, indentation, quotes and undecodable bytes.
 """
 
 import re

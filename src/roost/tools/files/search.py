@@ -85,6 +85,8 @@ async def find_names(ctx: Context, folder: Path, glob: str) -> str:
 async def find_lines(ctx: Context, path: Path, pattern: str, glob: str) -> str:
     if len(pattern) > _MAX_PATTERN:
         raise ToolError("validation", f"A pattern can have at most {_MAX_PATTERN:,} characters.")
+    if "\n" in pattern:
+        raise ToolError("validation", "grep matches one line at a time. Give a pattern without a line break.")
     folder, target = _grep_target(ctx, path)
     # Counting first gives an exact total and a fixed order, without printing every match of a huge tree.
     tally = _Tally(ctx, path, folder, glob if target == "." else "")

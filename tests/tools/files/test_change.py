@@ -1,0 +1,76 @@
+import pytest
+
+from roost.protocol.errors import ToolError
+from roost.tools.files.change import EditFile
+
+
+@pytest.fixture
+def file(session):
+    path = session.root / "f"
+    path.write_text("x=1\n")
+    return path
+
+
+async def edit(session, old="x=1", new="x=2"):
+    return await session.call("edit_file", path="f", old_string=old, new_string=new)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
+async def test_an_edit_keeps_the_encoding(session, file, encoding):
+    file.write_bytes("x=1\r\n#é\n.".encode(encoding))
+    assert (await edit(session)).text == "Edited f: changed 1 place, at line 1."
+    assert file.read_bytes() == "x=2\r\n#é\n.".encode(encoding)
+
+
+async def test_a_file_changed_since_it_was_read_must_be_read_again(session, file):
+    (session.root / "link").symlink_to(file)
+    await session.call("read_file", path="link")
+    file.write_text("x=1;")
+    assert "changed since" in (await edit(session)).text
+    assert "changed since" in (await session.call("write_file", path="f", content="")).text
+    await session.call("read_file", path="f")
+    await edit(session)
+    assert file.read_text() == "x=2;"
+
+
+async def test_own_edits_and_a_touch_are_not_changes(session, file):
+    await session.call("read_file", path="f")
+    await edit(session)
+    file.touch()
+    await edit(session, "x=2", "x=3")
+    assert file.read_text() == "x=3\n"
+
+
+async def test_only_a_file_that_was_read_is_replaced(session, file):
+    assert "Read it" in (await session.call("write_file", path="f", content="new")).text
+    assert file.read_text() == "x=1\n"
+    await session.call("read_file", path="f")
+    await session.call("write_file", path="f", content="new")
+    assert file.read_text() == "new"
+
+
+async def test_a_new_file_is_written_exactly(session):
+    result = await session.call("write_file", path="a/b", content="é\r\n")
+    assert result.text == "Created a/b (4 bytes)."
+    assert (session.root / "a/b").read_bytes() == "é\r\n".encode()
+
+
+async def test_the_preview_is_the_diff_and_changes_nothing(session, file):
+    action = EditFile("f", "1", "2")
+    diff = await action.preview(session.ctx)
+    assert diff.endswith("-x=1\n+x=2\n")
+    assert file.read_text() == "x=1\n"
+    assert (await action.run(session.ctx)).display == diff
+    with pytest.raises(ToolError, match="not in the file"):
+        await action.preview(session.ctx)
+
+
+@pytest.mark.parametrize(("unit", "count", "message"), [(b"\0", 1, "binary"), (b"a", 10**7, "the limit is")])
+async def test_a_binary_or_huge_file_is_not_edited(session, file, unit, count, message):
+    file.write_bytes(b"x=1" + unit * count)
+    assert message in (await edit(session)).text
+    assert file.read_bytes().startswith(b"x=1")
+
+
+async def test_editing_a_missing_file_points_to_write_file(session):
+    assert "use write_file" in (await edit(session)).text

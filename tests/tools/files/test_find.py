@@ -1,0 +1,120 @@
+import os
+
+import pytest
+
+from roost.tools.files.globs import Pattern
+
+
+@pytest.fixture
+def tree(session):
+    files = {".gitignore": "build/\n*.log\n/src/made.py\n", "crlf.txt": "one\r\n--flag\r\n"}
+    for name in ("a.py", ".hidden.py", "src/b.py", "src/made.py", "build/c.py", "d.log", "sub/.git/e.py"):
+        files[name] = "needle\n"
+    for name, text in files.items():
+        (session.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (session.root / name).write_text(text)
+    return session.root
+
+
+async def rows(session, tool, **arguments):
+    return (await session.call(tool, **arguments)).text.split("\n")
+
+
+@pytest.mark.parametrize("repository", [False, True])
+async def test_ignored_files_stay_out_whatever_the_pattern(session, tree, repository):
+    if repository:
+        (tree / ".git").mkdir()
+    (tree / "link").symlink_to("a.py")
+    assert await rows(session, "glob", pattern="*.{py,log}") == [".hidden.py", "a.py", "src/b.py"]
+    assert await rows(session, "glob", pattern="*", path="src") == ["src/b.py"]
+    found = await rows(session, "grep", pattern="needle", glob="*")
+    assert found == [".hidden.py:1:needle", "a.py:1:needle", "src/b.py:1:needle"]
+    listed = await rows(session, "list_files")
+    assert listed == [
+        ". has 7 entries",
+        ".gitignore",
+        ".hidden.py",
+        "a.py",
+        "crlf.txt",
+        "link",
+        "src/",
+        "sub/",
+    ]
+
+
+async def test_an_ignored_path_can_be_named(session, tree):
+    assert await rows(session, "grep", pattern="needle", path="d.log") == ["d.log:1:needle"]
+    assert await rows(session, "glob", pattern="*", path="build") == ["build/c.py"]
+
+
+async def test_a_pattern_is_never_a_flag_and_the_users_config_is_ignored(session, tree, monkeypatch):
+    (tree / "config").write_text("--invert-match\n")
+    monkeypatch.setenv("RIPGREP_CONFIG_PATH", str(tree / "config"))
+    assert await rows(session, "grep", pattern="--flag$") == ["crlf.txt:2:--flag"]
+
+
+async def test_results_are_bounded_and_the_rest_counted(session):
+    for number in range(250):
+        (session.root / f"{number:03}").write_text("x\nx\n")
+    assert (await rows(session, "glob", pattern="*"))[-2:] == [
+        "199",
+        "[50 more files not shown. Narrow the pattern or path.]",
+    ]
+    *_, last, note = await rows(session, "grep", pattern="x")
+    assert (last, note.split(" not")[0]) == ("099:2:x", "[300 more matches")
+    assert (await rows(session, "list_files"))[-1].startswith("[50 more entries")
+
+
+async def test_long_lines_binary_files_and_odd_names(session):
+    (session.root / "a\nb").write_text("x" * 100_000)
+    (session.root / "binary").write_bytes(b"\0x")
+    os.mkfifo(session.root / "pipe")
+    (row,) = await rows(session, "grep", pattern="x")
+    assert row.startswith("a\\nb:1:xxx")
+    assert len(row) < 400
+
+
+async def test_what_the_gate_hides_is_neither_shown_nor_counted(session, tree, monkeypatch):
+    gate = type(session.ctx.session.gate)
+    monkeypatch.setattr(gate, "may_read", lambda self, path, searched: path.name != "a.py")
+    assert await rows(session, "grep", pattern="needle", glob="a.*") == ["No matches."]
+    assert await rows(session, "glob", pattern="a.*") == ["No files match."]
+    assert "a.py" not in await rows(session, "list_files")
+    assert "Did you mean" not in (await session.call("read_file", path="aa.py")).text
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "message"),
+    [
+        ("grep", {"pattern": "f("}, "unclosed group"),
+        ("grep", {"pattern": "x", "path": "scr"}, "Did you mean src?"),
+        ("grep", {"pattern": "a\nb"}, "one line at a time"),
+        ("glob", {"pattern": "../*"}, "relative to path"),
+        ("glob", {"pattern": "{a,b}" * 30}, "alternatives"),
+        ("list_files", {"path": "a.py"}, "not a folder"),
+    ],
+)
+async def test_bad_input_gets_one_clear_message(session, tree, tool, arguments, message):
+    result = await session.call(tool, **arguments)
+    assert result.error == "validation"
+    assert message in result.text
+
+
+async def test_an_empty_folder_is_no_error(session):
+    assert await rows(session, "grep", pattern="x") == ["No matches."]
+    assert await rows(session, "glob", pattern="*") == ["No files match."]
+    assert await rows(session, "list_files") == [". has 0 entries"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "expected"),
+    [
+        ("src/*.py", "src/a/b.py", False),
+        ("src/**/*.py", "src/b.py", True),
+        ("./src/**", "src/a/b.py", True),
+        ("app/[id]/*", "app/[id]/page.tsx", True),
+        ("!*.py", "src/b.py", False),
+    ],
+)
+def test_glob_syntax(pattern, path, expected):
+    assert Pattern(pattern).matches(path) == expected
