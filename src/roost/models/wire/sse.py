@@ -21,7 +21,7 @@ class EventParser:
         for line in lines:
             if line.startswith(b"data:"):
                 self._data += line[5:] + b"\n"
-            elif line in (b"", b"\r"):
+            elif not line.strip():
                 if data := self._data.strip():
                     events.append(bytes(data))
                 self._data.clear()
