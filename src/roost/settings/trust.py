@@ -39,7 +39,7 @@ class Ask(Struct, frozen=True):
 def split(project: Sequence[Layer], own: Layer) -> tuple[list[Layer], tuple[Ask, ...]]:
     """The part of a project's layers that only tightens `own`, and the rest."""
     kept: list[Layer] = []
-    asks = []
+    asks: list[Ask] = []
     for layer in project:
         current, _ = merge([own, *kept])
         tree: Tree = {}
@@ -51,7 +51,7 @@ def split(project: Sequence[Layer], own: Layer) -> tuple[list[Layer], tuple[Ask,
                     asks.append(Ask(layer.origin, key, [item for item in value if has_reference(item)]))
             elif _tightens(key, value, current):
                 tree.setdefault(key[0], {})[key[1]] = value
-            elif value != [] or key[0] not in ("permissions", "hooks"):  # an empty list adds nothing there
+            elif _changes(key, value, current) or any(ask.key == key for ask in asks):
                 asks.append(Ask(layer.origin, key, value))
         kept.append(Layer(layer.origin, tree))
     return kept, tuple(asks)
@@ -59,10 +59,33 @@ def split(project: Sequence[Layer], own: Layer) -> tuple[list[Layer], tuple[Ask,
 
 def _tightens(key: Key, value: Any, current: Tree) -> bool:
     if key in _LIMITS and isinstance(value, int | float):
-        section, name = key
-        limit = current.get(section, {}).get(name, getattr(getattr(Settings(), section), name))
+        limit = _value_at(key, current)
         return limit is None or value <= limit
     return key == ("permissions", "sandbox") and value == "always"
+
+
+def _changes(key: Key, value: Any, current: Tree) -> bool:
+    if value == [] and key[0] in ("permissions", "hooks"):  # these lists add up
+        return False
+    return bool(value != _value_at(key, current)) or has_reference(value)
+
+
+def _value_at(key: Key, tree: Tree) -> Any:
+    found: Any = tree
+    default: Any = Settings()
+    for name in key:
+        default = getattr(default, name, None)
+        found = found.get(name, default) if isinstance(found, dict) else default
+    return list(found) if isinstance(found, tuple) else found
+
+
+def describe(asks: Sequence[Ask]) -> list[str]:
+    """Lines for a person to judge. Nothing is hidden or expanded, and no key or value can break its line."""
+    lines = []
+    for file in dict.fromkeys(ask.file for ask in asks):
+        lines.append(f"From {file}:")
+        lines += (f"  {repr('.'.join(ask.key))[1:-1]}: {ask.value!r}" for ask in asks if ask.file == file)
+    return lines
 
 
 def is_trusted(home: Path, folder: Path, asks: Sequence[Ask]) -> bool:
@@ -90,7 +113,8 @@ def trusted_folders(home: Path) -> list[str]:
 def _fingerprint(asks: Sequence[Ask]) -> str:
     from hashlib import sha256
 
-    return sha256(repr(sorted((ask.file, ask.key, repr(ask.value)) for ask in asks)).encode()).hexdigest()
+    settings = sorted(asks, key=lambda ask: (ask.file, ask.key))
+    return sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()
 
 
 def _read(home: Path) -> dict[str, str]:

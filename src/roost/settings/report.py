@@ -1,0 +1,65 @@
+"""The merged settings as they may be shown: `${NAME}` unexpanded, and written-out secrets hidden."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from roost.settings.config import Config
+from roost.settings.layers import Key, Layer, leaves, merge
+from roost.settings.schema import Settings
+
+HIDDEN = "***"
+
+_SECRET_WORD = r"(?:key|token|secret|password|passwd|auth|authorization)"
+_SECRET_FLAG = re.compile(rf"--?[\w-]*{_SECRET_WORD}", re.IGNORECASE)
+_REFERENCE = re.compile(r"(?:Bearer |Basic )?\$\{\w+\}")
+_SECRETS = re.compile(
+    r"(?<=://)[^/\s]+(?=@)"  # a URL's user and password
+    r"|(?<=\?)[\w.-]+=\S+"  # a URL's query
+    r"|\b(?:sk|gh[pousr]|github_pat|gsk|xox[a-z]|hf)[-_][\w-]{8,}"
+    r"|\b(?=[a-z]{0,40}\d)[a-z0-9]{24,}"
+    rf"|({_SECRET_WORD}(?:=|: ?)(?:Bearer |Basic )?|Bearer |--[\w-]{{0,20}}{_SECRET_WORD} )(?!\$|Bearer)\S+",
+    re.IGNORECASE,
+)
+
+
+class Row(Struct, frozen=True):
+    key: str
+    value: Any
+    sources: tuple[str, ...]
+
+
+def rows(config: Config) -> list[Row]:
+    defaults = msgspec.json.decode(msgspec.json.encode(Settings()))
+    merged, _ = merge([Layer("default", defaults), Layer("", dict(config.written))])
+    return [
+        Row(".".join(key), _shown(key, value), config.sources.get(".".join(key), ("default",)))
+        for key, value in leaves(merged)
+    ]
+
+
+def _shown(key: Key, value: Any) -> Any:
+    if value is None or isinstance(value, bool) or _REFERENCE.fullmatch(str(value)):
+        return value
+    if key[-1].endswith("_env") and re.fullmatch(r"[A-Z_][A-Z0-9_]*", str(value)):
+        return value
+    if key[0] == "channels" or key[-1] == "api_key_env" or key[2:3] in (("env",), ("headers",)):
+        return HIDDEN
+    return _scrubbed(value)
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SECRETS.sub(lambda match: (match[1] or "") + HIDDEN, value)
+    if isinstance(value, dict):
+        return {name: _scrubbed(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [
+            HIDDEN
+            if _SECRET_FLAG.fullmatch(str(before)) and not _REFERENCE.fullmatch(str(item))
+            else _scrubbed(item)
+            for before, item in zip(["", *value], value, strict=False)
+        ]
+    return value
