@@ -65,6 +65,16 @@ async def test_ollama_tiers_go_by_size_and_a_loaded_model_is_preferred(config, s
     assert (await open_model(config(), ref)).info.id == f"ollama/{name}"
 
 
+async def test_an_ollama_model_that_does_not_load_is_still_the_choice(config, server):
+    server.routes |= {
+        "/api/tags": {"models": [{"name": "m"}]},
+        "/api/ps": {"models": []},
+        "/api/show": {"parameters": 'stop    "x"\nnum_ctx    16384'},
+    }
+    info = (await open_model(config())).info
+    assert (info.id, info.context_window) == ("ollama/m", 16384)
+
+
 async def test_an_ollama_without_a_tool_model_says_so(config, server):
     be_ollama(server, {"embed": MODELS["embed"]})
     with pytest.raises(NoModel, match="ollama pull"):
@@ -100,6 +110,12 @@ async def test_a_named_model_opens_without_a_request_or_a_word(config, server):
     lines = []
     await open_model(config({"ROOST_BASE_URL": server.url, "ROOST_MODEL": "m"}), report=lines.append)
     assert (server.seen, lines) == ([], [])
+
+
+async def test_vision_can_be_switched_on(config, server):
+    environ = {"ROOST_BASE_URL": server.url, "ROOST_MODEL": "m"}
+    assert not (await open_model(config(environ))).info.vision
+    assert (await open_model(config(environ, agent={"vision": True}))).info.vision
 
 
 async def test_the_choice_names_the_keys_source_but_not_the_key(config, tmp_path):

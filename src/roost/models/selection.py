@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from roost.core.model import Model
 from roost.models.endpoint import Endpoint
 from roost.models.prices import FREE, Priced, tariff_for
@@ -12,7 +14,7 @@ from roost.models.wire import adapter_for
 from roost.protocol.errors import ConfigError, ModelError, RoostError
 from roost.settings.config import Config
 
-__all__ = ["NoModel", "endpoint_for", "key_variables", "open_model"]
+__all__ = ["NoModel", "endpoint_for", "key_variables", "open_model", "open_route"]
 
 Report = Callable[[str], None]
 
@@ -41,7 +43,7 @@ async def open_model(
 ) -> Model:
     """The model, with retries and its fallbacks. docs/models.md lists the forms of `ref`."""
     route = resolve(config, ref)
-    models = [await _open(config, route, report)]
+    models = [await open_route(config, route, report)]
     for spare in config.settings.fallback if route.entry.provider != "mock" else ():
         try:
             other = resolve(config, spare)
@@ -55,15 +57,16 @@ async def open_model(
 
 async def _spare(config: Config, route: Route, report: Report | None) -> Model:
     if route.vendor and route.vendor.hosted:
-        return await _open(config, route, None)
+        return await open_route(config, route, None)
     from roost.models.deferred import Deferred
 
     return Deferred(
-        f"{route.entry.provider}/{route.entry.name or 'default'}", lambda: _open(config, route, report)
+        f"{route.entry.provider}/{route.entry.name or 'default'}", lambda: open_route(config, route, report)
     )
 
 
-async def _open(config: Config, route: Route, report: Report | None) -> Model:
+async def open_route(config: Config, route: Route, report: Report | None) -> Model:
+    """One model alone, with no retries."""
     if route.entry.provider == "mock":
         from roost.models.mock import Mock
 
@@ -73,6 +76,8 @@ async def _open(config: Config, route: Route, report: Report | None) -> Model:
 
         return Priced(await open_local(config, route.entry.name, report), FREE)
     endpoint = await endpoint_for(route, load=True)
+    if config.settings.agent.vision:
+        endpoint = replace(endpoint, vision=True)
     if report and (route.found or not route.entry.name):
         where = (
             "" if route.vendor and route.vendor.base_url == endpoint.base_url else f" at {_host(endpoint)}"

@@ -1,5 +1,6 @@
 """Asks a server which models it has, and what window it really gives them."""
 
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -84,7 +85,10 @@ class _Ollama(Struct, frozen=True):
         window = await self._loaded_window(name)
         if window is None and load:
             body = {"model": name, "stream": False}
-            await post_json(f"{self.root}/api/generate", body, timeout=_LOAD_SECONDS, headers=self.headers)
+            with suppress(ModelError):  # the first request will say why it does not load
+                await post_json(
+                    f"{self.root}/api/generate", body, timeout=_LOAD_SECONDS, headers=self.headers
+                )
             window = await self._loaded_window(name)
         return Card(name, window or _num_ctx(shown), vision="vision" in (shown.capabilities or ()))
 

@@ -48,6 +48,7 @@ class AgentSettings(Section, frozen=True):
     temperature: Amount | None = None
     thinking: bool | Effort | None = None
     thinking_budget: Count | None = None
+    vision: bool = False  # send images even to a model that is not known to take them
 
 
 class ToolSettings(Section, frozen=True):

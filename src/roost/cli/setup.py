@@ -1,0 +1,196 @@
+"""`roost setup`: choose a model, prove that it answers, and only then save it."""
+
+import asyncio
+import getpass
+import sys
+from argparse import ArgumentParser, Namespace
+from itertools import count
+from typing import get_args
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from roost.cli.common import config_from
+from roost.models.probe import probe
+from roost.models.routes import Key, Route, checked_url, find_key, resolve
+from roost.models.selection import endpoint_for
+from roost.models.vendors import VENDORS, Vendor
+from roost.protocol.errors import ConfigError, RoostError, UsageError
+from roost.settings.config import Config
+from roost.settings.edit import store_credential, update_settings
+from roost.settings.schema import Api, ModelEntry
+
+_MENU = {
+    **{v.id: v.title if v.hosted else f"{v.title}, already running" for v in VENDORS.values()},
+    "local": "A small model on this machine: no account, one download",
+    "custom": "Another server, by its URL",
+}
+
+
+class Answers(Struct, frozen=True):
+    """What flags have settled. With a provider, only what has no default is asked."""
+
+    provider: str | None = None
+    name: str | None = None
+    base_url: str | None = None
+    api: Api | None = None
+    test: bool = True
+
+
+class _Choice(Struct, frozen=True):
+    ref: str
+    entry: ModelEntry | None = None  # to be saved under `ref`
+    keys: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--provider", choices=_MENU, metavar="NAME", help=", ".join(_MENU))
+    parser.add_argument("--name", help="the model, instead of the provider's default")
+    parser.add_argument("--base-url", metavar="URL", help="the server's address, up to and including /v1")
+    parser.add_argument("--api", choices=get_args(Api), help="the wire format, if not the provider's usual")
+    parser.add_argument("--no-test", action="store_true", help="save without a test call")
+
+
+def run(args: Namespace) -> int:
+    provider = args.provider or ("custom" if args.base_url else None)
+    set_up(config_from(args), Answers(provider, args.name, args.base_url, args.api, not args.no_test))
+    print('Try it: roost "what is in this folder?"')
+    return 0
+
+
+def set_up(config: Config, given: Answers | None = None) -> str:
+    """Ask, test and save; returns the saved model's reference. Call it outside an event loop.
+
+    Raises `RoostError` with nothing saved. Load the settings again afterwards.
+    """
+    given = given or Answers()
+    # The result applies in every folder, so this one's .env has no say in it.
+    own = replace(config, dotenv={})
+    try:
+        choice = _choose(own, given)
+        if given.test:
+            _say("Making a test call...")
+            _say(f"{asyncio.run(probe(own, _route(own, choice), _say))} answered.")
+    except RoostError as error:
+        kind = UsageError if isinstance(error, UsageError) else ConfigError
+        raise kind(f"{error}\nNothing was saved.") from None
+    _save(config, choice)
+    return choice.ref
+
+
+def _choose(config: Config, given: Answers) -> _Choice:
+    provider = given.provider or _pick_provider(config)
+    if provider == "local":
+        return _Choice(f"local/{given.name}" if given.name else "local")
+    vendor = VENDORS.get(provider)
+    url = given.base_url or (None if vendor else _ask("Base URL, such as http://localhost:8000/v1"))
+    url = checked_url(url, "The base URL") if url else None
+    entry = ModelEntry(name=given.name, provider=vendor.id if vendor else None, api=given.api, base_url=url)
+    if not vendor and not url:
+        raise UsageError("Another server needs its base URL.")
+    keys: dict[str, str] = {}
+    label = _free_label(config, provider)
+    if vendor and vendor.hosted and not url:
+        keys[vendor.key_variables[0]] = _vendor_key(config, vendor, confirm=not given.provider)
+    elif url and (key := _ask_secret("API key, or nothing if the server needs none")):
+        variable = f"ROOST_KEY_{label.upper().replace('-', '_')}"
+        entry, keys = replace(entry, api_key_env=variable), {variable: key}
+    name = given.name or _pick_name(_route(config, _Choice(label, entry, keys)), not given.provider)
+    if not url and not given.api:
+        return _Choice(f"{provider}/{name}", None, keys)
+    return _Choice(label, replace(entry, name=name), keys)
+
+
+def _pick_provider(config: Config) -> str:
+    options = list(_MENU)
+    keyed = [v.id for v in VENDORS.values() if find_key(config, *v.key_variables)]
+    _say("Where should Roost's model come from?")
+    for number, option in enumerate(options, 1):
+        _say(f"{number:4}  {option:<11} {_MENU[option]}{' (key found)' if option in keyed else ''}")
+    by_number = {str(number): option for number, option in enumerate(options, 1)}
+    while True:
+        answer = _ask("Number or name", keyed[0] if keyed else "").lower()
+        if (option := by_number.get(answer, answer)) in options:
+            return option
+        problem = f"Choose a number from 1 to {len(options)}, or a name from the list."
+        if not sys.stdin.isatty():
+            raise UsageError(problem)
+        _say(problem)
+
+
+def _vendor_key(config: Config, vendor: Vendor, *, confirm: bool) -> str:
+    found = find_key(config, *vendor.key_variables)
+    if found and (not confirm or _ask(f"Use {found}?", "yes").lower() in ("y", "yes")):
+        return found.value
+    _say(f"Keys are made at {vendor.keys_page}")
+    if key := _ask_secret(f"{vendor.title} API key"):
+        return key
+    raise ConfigError(
+        f"{vendor.title} needs a key. Type it, pipe it in, or export {vendor.key_variables[0]}."
+    )
+
+
+def _pick_name(route: Route, confirm: bool) -> str:
+    try:
+        default = asyncio.run(endpoint_for(route)).name
+    except ConfigError:
+        if route.vendor:
+            raise
+        default = ""  # a server need not list its models
+    if name := _ask("Model", default) if confirm or not default else default:
+        return name
+    raise UsageError("The server does not list its models, so name one, or pass --name.")
+
+
+def _free_label(config: Config, provider: str) -> str:
+    labels = (provider if number == 1 else f"{provider}-{number}" for number in count(1))
+    return next(label for label in labels if label not in config.settings.models)
+
+
+def _route(config: Config, choice: _Choice) -> Route:
+    """Where the choice will lead once it is saved."""
+    models = config.settings.models | ({choice.ref: choice.entry} if choice.entry else {})
+    route = resolve(replace(config, settings=replace(config.settings, models=models)), choice.ref)
+    given = [Key(value, "your answer", "this set-up") for value in choice.keys.values()]
+    return replace(route, key=given[0]) if given else route
+
+
+def _save(config: Config, choice: _Choice) -> None:
+    for variable, key in choice.keys.items():
+        store_credential(config.home, variable, key)
+        print(f"Stored the key in {config.home / 'credentials.yaml'}, which only you can read.")
+        if config.environ.get(variable, key).strip() != key:
+            _say(f"Your environment has a different {variable}, which wins. Run: unset {variable}")
+    changes: dict[str, object] = {"model": choice.ref}
+    if choice.entry:
+        fields = {name: value for name, value in msgspec.to_builtins(choice.entry).items() if value}
+        changes["models"] = {choice.ref: fields}
+    path = config.home / "config.yaml"
+    update_settings(path, changes)
+    print(f"Saved `model: {choice.ref}` in {path}.")
+    if winners := [name for name in ("ROOST_BASE_URL", "ROOST_MODEL") if name in config.environ]:
+        _say(f"Your environment names another model, which wins. Run: unset {' '.join(winners)}")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def _ask(question: str, default: str = "") -> str:
+    print(f"{question} [{default}]: " if default else f"{question}: ", end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    if not sys.stdin.isatty():
+        _say("")
+    elif not line:
+        raise KeyboardInterrupt  # Ctrl-D
+    return line.strip().removeprefix("\ufeff") or default
+
+
+def _ask_secret(question: str) -> str:
+    if not sys.stdin.isatty():
+        return _ask(question)
+    try:
+        return getpass.getpass(f"{question} (hidden): ").strip()
+    except EOFError:
+        raise KeyboardInterrupt from None

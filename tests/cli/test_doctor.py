@@ -1,0 +1,49 @@
+import json
+import subprocess
+
+from roost.store.database import Database
+from tests.support.endpoint import fail
+
+
+def findings(user, *flags, code=0):
+    return {row["name"]: row for row in json.loads(user.run("doctor", "--json", *flags, code=code).stdout)}
+
+
+def test_a_healthy_set_up_passes_with_one_call(user, endpoint):
+    Database(user.home / "roost.db").close()
+    assert findings(user, "--offline")["database"]["status"] == "ok"
+    assert endpoint.requests == []
+    output = user.run("doctor").stdout
+    assert "custom/scripted answered" in output
+    assert user.env["ROOST_API_KEY"] not in output
+    assert len(endpoint.requests) == 1
+
+
+def test_a_refused_key_fails_and_says_where_it_came_from(user, endpoint):
+    endpoint.play(fail(401, "bad key"))
+    assert "ROOST_API_KEY" in findings(user, code=1)["model"]["detail"]
+
+
+def test_each_fault_comes_with_its_fix(user):
+    user.forget_model()
+    user.write(user.home / "roost.db", "not a database" * 100)
+    user.write(".roost/config.yaml", "permissions: {mode: bypassPermissions}")
+    user.env["PATH"] = str(user.work)
+    rows = findings(user, code=1)
+    assert rows["model"]["fix"].startswith("roost setup")
+    assert "Move the file aside" in rows["database"]["fix"]
+    assert (rows["trust"]["status"], rows["trust"]["fix"]) == ("warn", "roost trust")
+    assert [rows[name]["status"] for name in ("settings", "bash", "git")] == ["ok", "fail", "warn"]
+
+
+def test_the_fix_for_exposed_credentials_works(user):
+    user.write(user.home / "credentials.yaml", "A_KEY: secret", mode=0o644)
+    subprocess.run(findings(user, "--offline", code=1)["home"]["fix"], shell=True, check=True)
+    assert findings(user, "--offline")["home"]["status"] == "ok"
+
+
+def test_broken_settings_skip_only_what_needs_them(user):
+    user.configure(modle="x")
+    rows = findings(user, code=1)
+    assert "modle" in rows["settings"]["detail"]
+    assert [rows[name]["status"] for name in ("settings", "model", "bash")] == ["fail", "skip", "ok"]
