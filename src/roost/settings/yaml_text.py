@@ -18,7 +18,7 @@ def parse_mapping(text: str, origin: str) -> dict[Any, Any]:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         context = f" ({error.context})" if error.context else ""
-        raise ConfigError(f"{origin}{line}: invalid YAML: {error.problem}{context}") from None
+        raise ConfigError(f"{origin}{line}: invalid YAML: {error.problem}{context}{_hint(text)}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{origin} holds control characters; save it as UTF-8 text") from None
     except (ValueError, LookupError, AttributeError):  # how PyYAML refuses `2025-13-45` or `!!bool maybe`
@@ -28,6 +28,18 @@ def parse_mapping(text: str, origin: str) -> dict[Any, Any]:
     if not isinstance(data, dict):
         raise ConfigError(f"{origin} must hold `key: value` lines")
     return data
+
+
+def _hint(text: str) -> str:
+    """What pasting commonly leaves behind, which the parser's own message does not name."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip(" ").startswith("\t"):
+            return f"; line {number} is indented with a tab, so use spaces"
+        if "\xa0" in line:
+            return f"; line {number} has a no-break space, so retype it"
+        if line.startswith("```"):
+            return f"; remove the Markdown fence on line {number}"
+    return ""
 
 
 def _check_size(text: str) -> None:
