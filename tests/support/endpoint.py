@@ -93,7 +93,7 @@ class Request:
 
 
 class ScriptedEndpoint(ThreadingHTTPServer):
-    """Plays its steps in order and repeats the last. A step is a `Reply`, or a function from a `Request` to one."""
+    """Plays its steps in order and repeats the last. A step is a `Reply`, or makes one from a `Request`."""
 
     request_queue_size = 128
 

@@ -2,12 +2,12 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from roost.cli.flags import add_session_flags
 from roost.cli.opening import compose, enter, listener_for
+from roost.console.flags import add_session_flags
+from roost.console.text import printable
 from roost.frontends.chat import Chat
 from roost.frontends.plain import PlainDoor
 from roost.frontends.printer import progress, write_out
-from roost.frontends.text import printable
 from roost.settings.config import Config
 from roost.settings.options import Options
 

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from roost.cli.common import config_from
-from roost.frontends.text import printable
+from roost.console.common import config_from
+from roost.console.text import printable
 from roost.settings.report import rows
 
 

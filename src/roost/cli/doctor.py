@@ -20,8 +20,8 @@ import msgspec
 from msgspec import Struct
 
 from roost import __version__
-from roost.cli.common import config_from, print_rows
-from roost.frontends.text import one_line
+from roost.console.common import config_from, print_rows
+from roost.console.text import one_line
 from roost.installation import extra_requirements, install_commands
 from roost.models.local.model import EXTRA_MODULES
 from roost.models.probe import probe

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from roost import __version__
-from roost.cli.flags import add_common_flags, add_session_flags
+from roost.console.flags import add_common_flags, add_session_flags
 from roost.protocol.errors import RoostError, UsageError, describe
 
 # Each is a module of this package with `configure(parser)` and `run(args) -> int`.
@@ -83,25 +83,42 @@ def _dispatch(command: str, arguments: list[str]) -> int:
             return _dispatch(arguments[0], ["--help"])
         print(_overview())
         return 0
-    if command not in COMMANDS:
+    known = _own_commands() if command in COMMANDS else _all_commands()
+    if command not in known:
         from difflib import get_close_matches
 
-        hint = "".join(f" Did you mean `roost {name}`?" for name in get_close_matches(command, COMMANDS, 1))
+        hint = "".join(f" Did you mean `roost {name}`?" for name in get_close_matches(command, known, 1))
         raise UsageError(f'There is no command {command!r}.{hint} For a prompt, use: roost run "{command}"')
-    module = import_module(f"roost.cli.{command}")
-    parser = Parser(prog=f"roost {command}", description=COMMANDS[command] + ".", allow_abbrev=False)
+    module = import_module(known[command][0])
+    parser = Parser(prog=f"roost {command}", description=known[command][1] + ".", allow_abbrev=False)
     add_common_flags(parser)
     module.configure(parser)
     return int(module.run(parser.parse_args(arguments)))
 
 
+def _own_commands() -> dict[str, tuple[str, str]]:
+    """Each command's module and summary."""
+    return {name: (f"roost.cli.{name}", summary) for name, summary in COMMANDS.items()}
+
+
+def _all_commands() -> dict[str, tuple[str, str]]:
+    from roost.engine.features import manifests
+
+    return _own_commands() | {
+        name: (f"{package}.{entry.target}", entry.summary)
+        for package, manifest in manifests().items()
+        for name, entry in manifest.cli.items()
+    }
+
+
 def _overview() -> str:
-    rows = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
-    return f'usage: roost [COMMAND] [FLAGS]\n       roost "a prompt"\n\n{rows}\n\n`roost help COMMAND` shows its flags.'
+    rows = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in _all_commands().items())
+    usage = 'usage: roost [COMMAND] [FLAGS]\n       roost "a prompt"'
+    return f"{usage}\n\n{rows}\n\n`roost help COMMAND` shows its flags."
 
 
 def _report(error: BaseException, *, as_event: bool) -> int:
-    from roost.frontends.text import printable
+    from roost.console.text import printable
 
     if os.environ.get("ROOST_DEBUG"):
         raise error

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roost.cli.common import config_from
+from roost.console.common import config_from
 from roost.core.journal import Listener
 from roost.frontends.printer import Printer, print_json, progress
 from roost.models.selection import NoModel

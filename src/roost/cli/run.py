@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
-from roost.cli.flags import add_session_flags
 from roost.cli.opening import compose, enter, listener_for
+from roost.console.flags import add_session_flags
 from roost.frontends.plain import PlainDoor
 from roost.frontends.run import run_once, with_piped_input
 from roost.settings.config import Config

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec.structs import asdict
 
-from roost.cli.common import config_from, print_rows
-from roost.cli.flags import positive
+from roost.console.common import config_from, print_rows
+from roost.console.flags import positive
 from roost.store.store import Store
 
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roost.cli.common import config_from
+from roost.console.common import config_from
 from roost.models.probe import probe
 from roost.models.routes import Key, Route, checked_url, find_key, resolve
 from roost.models.selection import endpoint_for

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from roost.frontends.text import printable
+from roost.console.text import printable
 from roost.protocol.errors import UsageError
 from roost.settings import trust
 from roost.settings.load import load_config, open_home

@@ -15,6 +15,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     tools: dict[str, Entry] = field(default_factory=dict)  # name to an `Action` class
     upfront: tuple[str, ...] = ()  # the tools that are in every first request
     commands: dict[str, Entry] = field(default_factory=dict)  # slash name to a `CommandHandler`
+    cli: dict[str, Entry] = field(default_factory=dict)  # `roost NAME` to a module with `configure` and `run`
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
     settings: tuple[

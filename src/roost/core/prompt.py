@@ -1,4 +1,4 @@
-"""The system prompt and the tool list. Each version is a log entry, since each breaks the provider's cache."""
+"""The system prompt and the tool list. Each version is a log entry, and one break of the cache."""
 
 from collections.abc import Iterable
 

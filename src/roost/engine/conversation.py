@@ -118,6 +118,8 @@ class Conversation:
         session.steering += [
             op.text for op in session.store.mailbox.take(session.id) if isinstance(op, Steer)
         ]
+        if message.images and not ctx.model.info.vision:
+            ctx.notice(f"{ctx.model.info.id} is not known to see images. If it can, pass --vision.")
         session.store.sessions.begin_turn(session.id, message.text)
         ctx.emit("turn.started", text=message.text, model=ctx.model.info.id)
         await refresh_prompt(ctx)

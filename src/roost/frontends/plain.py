@@ -26,7 +26,7 @@ class PlainDoor:
         self._asking: asyncio.Task[None] | None = None
 
     def handle_signals(self) -> None:
-        """Ctrl-C stops the running turn. With none running, and on TERM and HUP, the calling task stops too."""
+        """Ctrl-C stops the running turn. With none, and on TERM and HUP, the calling task stops too."""
         loop, main = asyncio.get_running_loop(), asyncio.current_task()
         assert main is not None
 

@@ -5,7 +5,7 @@ import sys
 
 import msgspec
 
-from roost.frontends.text import one_line, printable
+from roost.console.text import one_line, printable
 from roost.protocol.events import Event, Outcome
 from roost.protocol.messages import Json
 

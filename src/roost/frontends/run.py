@@ -28,9 +28,7 @@ async def with_piped_input(stdin: Stdin, prompt: str) -> str:
     elif not stdin.is_terminal:
         piped, ended = await stdin.everything(PIPE_PATIENCE)
         if not ended:
-            progress(
-                f"No input for {PIPE_PATIENCE:.0f} s; going on. With - as the prompt, Roost waits for all of it."
-            )
+            progress(f"No input for {PIPE_PATIENCE:.0f} s; going on. Give - as the prompt to wait for it.")
     if "\0" in piped:
         raise UsageError(
             "The piped input is not text. Name the file in the prompt, or use --attach for an image."

@@ -38,9 +38,7 @@ class LoopGuard(Plugin):
         warn_at, stop_at = FAILING if result.error else SUCCEEDING
         outcome = "failed" if result.error else "given the same result"
         if seen[key] == warn_at:
-            ctx.remind(
-                f"This same {call.name} call has {outcome} {warn_at} times. Try another way, or stop and say why."
-            )
+            ctx.remind(f"This same {call.name} call has {outcome} {warn_at} times. Try another way, or stop.")
         elif seen[key] >= stop_at:
             self._stuck[ctx.agent_id] = (
                 f"Stopped a loop: the same {call.name} call has {outcome} {stop_at} times."

@@ -30,14 +30,16 @@ def _picture(ctx: Context) -> str:
     root, repository = ctx.workspace.root, ctx.workspace.repository
     system = "macOS" if sys.platform == "darwin" else "Linux"
     git = ", in a git repository" if repository else ""
-    return f"Workspace: {root} ({system}{git}). Paths are relative to it.\nAt the start it held: {_listing(root)}"
+    where = f"Workspace: {root} ({system}{git}). Paths are relative to it."
+    return f"{where}\nAt the start it held: {_listing(root)}"
 
 
 def _listing(root: Path) -> str:
     with os.scandir(root) as entries:
         visible = (entry for entry in islice(entries, _ENTRIES_SCANNED) if not entry.name.startswith("."))
         names = sorted(entry.name + "/" * entry.is_dir() for entry in visible if entry.name.isprintable())
-    shown, room = [], _LISTING_CHARACTERS
+    shown: list[str] = []
+    room = _LISTING_CHARACTERS
     for name in names:
         room -= len(name) + 2
         if room < 0:

@@ -7,18 +7,6 @@ from roost.protocol.errors import ToolError
 MAX_WHOLE = 10_000_000  # bytes of a file that may be held in memory, to edit or to transcode
 
 
-def image_type(head: bytes) -> str | None:
-    if head.startswith(b"\x89PNG\r\n\x1a\n"):
-        return "image/png"
-    if head.startswith(b"\xff\xd8\xff"):
-        return "image/jpeg"
-    if head.startswith((b"GIF87a", b"GIF89a")):
-        return "image/gif"
-    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
-        return "image/webp"
-    return None
-
-
 def text_encoding(head: bytes, label: str) -> tuple[bytes, str]:
     """The byte order mark and the codec of what follows it. Refuses a binary file."""
     if head.startswith(BOM_UTF16_LE) and not head.startswith(BOM_UTF32_LE):

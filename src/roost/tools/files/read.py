@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-from binascii import b2a_base64
 from io import BytesIO
 from typing import TYPE_CHECKING
 
 from roost.core.tool import Action, Output
 from roost.protocol.effects import Read
 from roost.protocol.errors import ToolError
-from roost.protocol.messages import Image
-from roost.tools.files.content import MAX_WHOLE, image_type, require_size, text_encoding
+from roost.tools.files.content import MAX_WHOLE, require_size, text_encoding
 from roost.tools.files.paging import page
 from roost.tools.files.paths import locate, not_found
 from roost.workspace.files import OpenFile
+from roost.workspace.images import MAX_IMAGE, as_image, image_type
 
 if TYPE_CHECKING:
     from roost.core.context import Context
-
-MAX_IMAGE = 3_750_000  # 5 MB as base64
 
 
 class ReadFile(Action, frozen=True):
@@ -72,5 +69,5 @@ class ReadFile(Action, frozen=True):
         if not ctx.model.info.vision:
             raise ToolError("business", f"{self.path} is an image, and this model cannot see images.")
         require_size(self.path, file.size, MAX_IMAGE, "Make a smaller copy of the image and read that.")
-        image = Image(media_type, b2a_base64(file.read_all(), newline=False).decode())
+        image = as_image(media_type, file.read_all())
         return Output(f"{self.path} ({media_type}, {file.size:,} bytes)", images=(image,))

@@ -23,7 +23,8 @@ class ToolSearch(Action, frozen=True):
         names = {canonical(word) for word in re.findall(r"[\w-]+", self.query)}
         found = [offer for offer in ctx.tools if offer.name in names] or _best(deferred, self.query)
         if not found:
-            return f"No tool matches. These can be loaded: {', '.join(o.name for o in deferred[:200]) or 'none'}."
+            others = ", ".join(offer.name for offer in deferred[:200]) or "none"
+            return f"No tool matches. These can be loaded: {others}."
         show_tools(ctx, [offer.name for offer in found])
         return "Ready to call:\n" + "\n".join(f"{offer.name}: {offer.summary}" for offer in found)
 

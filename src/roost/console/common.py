@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from roost.cli.flags import settings_layer
-from roost.frontends.text import one_line
+from roost.console.flags import settings_layer
+from roost.console.text import one_line
 from roost.protocol.errors import UsageError
 from roost.settings.config import Config
 from roost.settings.load import load_config

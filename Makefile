@@ -1,0 +1,32 @@
+# Every target installs what it needs inside this folder, uv included.
+PYTHON ?= python3
+UV := .uv/bin/uv
+BIN := .venv/bin
+
+# `$(value ...)` and the environment keep the task's text away from make and the shell.
+export FIRST_TASK := $(value TASK)
+unexport TASK
+
+.PHONY: run test test-real lint install
+
+run: install
+	@$(BIN)/python scripts/first_task.py
+
+test: install
+	$(BIN)/pytest -n auto
+
+test-real: install
+	$(BIN)/pytest -m real_model
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(UV)
+	@$(UV) sync --quiet --frozen --all-extras --python $(PYTHON)
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv
