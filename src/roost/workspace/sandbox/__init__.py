@@ -1,0 +1,1 @@
+"""Confines a command: bubblewrap on Linux, `sandbox-exec` on macOS."""

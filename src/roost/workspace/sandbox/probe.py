@@ -1,0 +1,51 @@
+"""Whether a sandbox works on this machine."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+
+_SEATBELT = "/usr/bin/sandbox-exec"
+# Not PATH: it may hold a folder that a sandboxed command can write to, such as a project's virtual environment.
+_BUBBLEWRAP = (
+    "/usr/bin/bwrap",
+    "/usr/local/bin/bwrap",
+    "/bin/bwrap",
+    "/run/current-system/sw/bin/bwrap",
+)
+_BUBBLEWRAP_TRIAL = "--unshare-all --cap-drop ALL --ro-bind / / --dev /dev --proc /proc"
+
+
+def program() -> str:
+    if sys.platform == "darwin":
+        return _SEATBELT
+    return next(filter(os.path.exists, _BUBBLEWRAP), _BUBBLEWRAP[0])
+
+
+@cache
+def problem() -> str | None:
+    """None if a trial command ran in a sandbox. Otherwise the cause, and then what to do."""
+    if sys.platform == "darwin":
+        trial, fix = ["-p", "(version 1)(allow default)"], "Start Roost outside any other sandbox"
+    else:
+        trial = _BUBBLEWRAP_TRIAL.split()
+        fix = (
+            "Let it create user namespaces: on Ubuntu with an AppArmor profile for bwrap, "
+            "in a container through its seccomp and /proc options"
+        )
+        if not os.path.exists(program()):
+            return "bubblewrap is not installed. Run `sudo apt install bubblewrap`, or your system's equivalent."
+    try:
+        done = subprocess.run(
+            [program(), *trial, "/bin/sh", "-c", ":"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={},
+            timeout=5,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"{program()} does not run ({error}). {fix}."
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0].partition(". ")[0]
+        return f"{program()} cannot start a sandbox ({said}). {fix}."
+    return None
