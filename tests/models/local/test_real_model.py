@@ -22,7 +22,7 @@ def newcomer(user):
 
 def test_it_answers_from_a_file(newcomer):
     shutil.copy(Path(__file__).parents[3] / "LICENSE", newcomer.work)
-    events = newcomer.events("run", "--local", "Read LICENSE and tell me which licence this project uses.")
+    events = newcomer.events("run", "--local", "Read ./LICENSE and tell me which licence this project uses.")
     assert "tool.completed" in [event["type"] for event in events]
     assert "MIT" in events[-1]["data"]["text"]
 
