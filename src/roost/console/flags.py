@@ -42,6 +42,7 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--session", metavar="ID|N", help="go on in this session")
     add("--no-persist", dest="persist", action="store_false", help="save nothing of the conversation")
     add("--persist", action="store_true", default=True, help="save it (the default)")
+    add("--no-trace", dest="trace", action="store_false", help="write no trace file")
     add_mode_flags(parser)
     add("--allow", action="append", metavar="TOOL", help="only these tools exist (repeatable)")
     add("--deny", action="append", metavar="TOOL", help="this tool does not exist (repeatable)")

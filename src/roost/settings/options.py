@@ -8,5 +8,6 @@ class Options(Struct, frozen=True, kw_only=True):
     session: str | None = None  # an id or a number to resume
     resume_latest: bool = False
     persist: bool = True
+    trace: bool = True  # whether a saved session is also copied to `traces/`
     attended: bool = False  # whether a person can answer questions
     role: str | None = None  # replaces the opening of the system prompt

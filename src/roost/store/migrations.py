@@ -27,6 +27,7 @@ MIGRATIONS = (
         data TEXT NOT NULL
     );
     CREATE INDEX events_by_session ON events (session_id);
+    CREATE INDEX responses_by_time ON events (ts) WHERE type = 'model.response';
 
     CREATE TABLE operations (
         id INTEGER PRIMARY KEY,
