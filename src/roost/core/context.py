@@ -8,6 +8,7 @@ from roost.core.history import History
 from roost.core.model import Model
 from roost.core.session import Session
 from roost.core.toolbox import Toolbox
+from roost.protocol.effects import Confinement
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.protocol.messages import UserMessage
 from roost.settings.schema import Settings
@@ -23,6 +24,7 @@ class Context(Struct, frozen=True, kw_only=True):
     agent_id: str = MAIN_AGENT
     parent_agent_id: str | None = None
     span_id: str | None = None  # inside a call: its id
+    confinement: Confinement = "none"  # inside a call: the sandbox that the gate chose for it
 
     @property
     def settings(self) -> Settings:

@@ -69,7 +69,8 @@ def _bind(ctx: Context, call: ToolCall) -> Bound:
         )
     try:
         effects = action.effects(ctx)
-        return action, Use(replace(call, name=tool.spec.name), effects, ctx.session.gate.changes(effects))
+        changes = ctx.session.gate.examine(tool.spec.name, effects).changes
+        return action, Use(replace(call, name=tool.spec.name), effects, changes)
     except Exception as error:
         return _as_tool_error(error)
 
@@ -85,7 +86,7 @@ async def _run(ctx: Context, call: ToolCall, bound: Bound) -> None:
         ctx = await authorise(ctx, action, wanted)
         await _prepare(ctx, wanted)
         started, use = time.monotonic(), wanted
-        output = await action.run(ctx)
+        output = await _perform(ctx, action)
         output = output if isinstance(output, Output) else Output(output)
         result, display = ToolResult(call.id, call.name, output.text, output.images), output.display
     except (TurnStopped, StorageError):
@@ -103,6 +104,14 @@ async def _run(ctx: Context, call: ToolCall, bound: Bound) -> None:
         display=display,
         message=result,
     )
+
+
+async def _perform(ctx: Context, action: Action) -> str | Output:
+    try:
+        return await action.run(ctx)
+    finally:  # an error's text can come from a stranger too
+        if source := action.untrusted_source():
+            ctx.session.mark_untrusted(source)
 
 
 async def _prepare(ctx: Context, use: Use) -> None:

@@ -1,34 +1,54 @@
-"""Applies the gate's decision to a call, asking a person where it says so."""
+"""Applies the gate's decision to a call."""
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from roost.core.context import Context
 from roost.core.plugin import Use
 from roost.core.tool import Action
+from roost.policy.decide import Decision, approval_key
+from roost.protocol.effects import Reach, UseServer
 from roost.protocol.errors import ToolError
-from roost.protocol.events import Choice, Question
 
 
 async def authorise(ctx: Context, action: Action, use: Use) -> Context:
     """The context that the call may run in. Raises a `permission` error if it may not."""
-    session, call = ctx.session, use.call
-    decision = session.gate.judge(call.name, use.effects, attended=session.approvals.attended)
-    ctx.emit("permission.decision", tool=call.name, effects=use.effects, **msgspec.structs.asdict(decision))
+    session, call, gate = ctx.session, use.call, ctx.session.gate
+    decision = gate.judge(call.name, use.effects, call.subject, attended=session.approvals.attended)
+    if decision.decision == "ask" and _identity(use) in session.tally.refused:
+        decision = Decision(
+            "deny", "confirmation_refused", "The user already refused this call in this turn."
+        )
+    ctx.emit(
+        "permission.decision",
+        tool=call.name,
+        summary=call.summary,
+        effects=use.effects,
+        mode=gate.mode,
+        untrusted=session.state.get("untrusted"),
+        **asdict(decision),
+    )
     refusal = decision.reason if decision.decision == "deny" else None
     if decision.decision == "ask":
-        choices = (
-            Choice("allow", "y", "yes, once"),
-            Choice("always_allow", "a", f"always allow {call.name} in this session"),
-            Choice("deny", "n", "no"),
-        )
-        title, preview = f"{call.name} {call.summary}", await action.preview(ctx)
-        question = Question(title, choices, decision.reason, preview, call.name, call.arguments)
-        answer = await session.approvals.ask(ctx, question)
-        if answer.choice == "always_allow":
-            session.set_state("rules", [*session.state.get("rules", []), call.name])
-        if answer.choice == "deny":
-            refusal = f"The user refused this call. {answer.note}".strip()
+        from roost.core.approval_card import ask_permission
+
+        decision, refusal = await ask_permission(ctx, action, use, decision)
+        if refusal:
+            session.tally.refused.add(_identity(use))
     if refusal:
         session.tally.denied_calls += 1
         raise ToolError("permission", refusal)
-    return ctx
+    _remember_destinations(ctx, use, by_person=decision.decision == "ask")
+    return replace(ctx, confinement=decision.confinement)
+
+
+def _identity(use: Use) -> bytes:
+    return msgspec.json.encode((use.call.name, use.call.arguments), order="sorted")
+
+
+def _remember_destinations(ctx: Context, use: Use, *, by_person: bool) -> None:
+    """A server counts once it has been used. A host counts only if a person let it through."""
+    effects = [e for e in use.effects if isinstance(e, UseServer) or (by_person and isinstance(e, Reach))]
+    if effects:
+        keys = {approval_key(part) for part in ctx.session.gate.examine(use.call.name, effects).parts}
+        ctx.session.set_state("approved", sorted({*ctx.session.state.get("approved", ()), *keys}))

@@ -1,6 +1,7 @@
 """What all the agents of one open session share."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
@@ -13,8 +14,9 @@ from roost.policy.gate import Gate
 from roost.protocol.messages import Usage
 from roost.settings.config import Config
 from roost.settings.options import Options
+from roost.settings.schema import Mode
 from roost.store.store import Store
-from roost.workspace.workspace import Workspace
+from roost.workspace.workspace import Workspace, repository_root
 
 
 class Tally(Struct):
@@ -53,3 +55,35 @@ class Session(Struct, kw_only=True):
     def set_state(self, key: str, value: Any) -> None:
         if self.state.get(key) != value:
             self.journal.write("state.set", {"key": key, "value": value})
+
+    def set_mode(self, mode: Mode) -> None:
+        """For this process only: a resumed session never inherits wider rights."""
+        if mode != self.gate.mode:
+            self.journal.write("mode.changed", {"mode": mode, "previous": self.gate.mode})
+            self.gate.mode = mode
+
+    def mark_untrusted(self, source: str) -> None:
+        """The mark is session state, so it covers children and outlasts summaries and restarts."""
+        if not self.state.get("untrusted"):
+            self.set_state("untrusted", source)
+            text = f"Untrusted content from {source}: new hosts and servers, and changes to memory, now ask."
+            self.journal.write("notice", {"text": text})
+
+    def reconfigure(self, config: Config) -> None:
+        self.config = config
+        self.gate.reconfigure(config)
+
+
+def spill_folder(home: Path, session_id: str) -> Path:
+    return home / "spill" / session_id
+
+
+def gate_for(config: Config, state: Mapping[str, Any], session_id: str = "none") -> Gate:
+    readable = [repository_root(config.cwd) or config.cwd, spill_folder(config.home, session_id)]
+    return Gate(config, state, readable, _sandbox_problem)
+
+
+def _sandbox_problem() -> str | None:
+    from roost.workspace.sandbox.probe import problem
+
+    return problem()

@@ -36,6 +36,10 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
         """Whether it may overlap its neighbours although its effects are not all reads."""
         return False
 
+    def untrusted_source(self) -> str | None:
+        """Who wrote the result, if not the owner: a site, a server. That marks the session."""
+        return None
+
     async def preview(self, ctx: Context) -> str:
         """What a person sees before approving. Changes nothing."""
         return ""

@@ -7,12 +7,11 @@ from roost.core.context import Context
 from roost.core.journal import Journal, Listener
 from roost.core.model import Model
 from roost.core.plugins import Plugins
-from roost.core.session import Session
+from roost.core.session import Session, gate_for, spill_folder
 from roost.core.toolbox import Toolbox, named_by
 from roost.engine import features
 from roost.engine.prompt import DEFAULT_ROLE
 from roost.models.selection import key_variables, open_model
-from roost.policy.gate import Gate
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.settings.config import Config
 from roost.settings.options import Options
@@ -61,7 +60,7 @@ def build_session(
     journal.listeners += [observe, listener]
     secrets = key_variables(config)
     environ = {name: value for name, value in config.environ.items() if name not in secrets}
-    workspace = Workspace(config.cwd, config.home / "spill" / session_id, environ)
+    workspace = Workspace(config.cwd, spill_folder(config.home, session_id), environ)
     models = Models(config, plugins, report)
     session = Session(
         id=session_id,
@@ -70,7 +69,7 @@ def build_session(
         store=store,
         journal=journal,
         workspace=workspace,
-        gate=Gate(config, journal.state, [workspace.repository or workspace.root, workspace.spill]),
+        gate=gate_for(config, journal.state, session_id),
         approvals=Approvals(store.mailbox, attended=options.attended),
         plugins=plugins,
         open_model=models.open,
@@ -101,4 +100,15 @@ async def build_context(session: Session) -> Context:
         ctx.notice(f"The setting `{key}` has no effect: this version of Roost has no feature that reads it.")
     for plugin in session.plugins.having("session_start"):
         await plugin.session_start(ctx)
+    _report_idle_rules(ctx)
     return ctx
+
+
+def _report_idle_rules(ctx: Context) -> None:
+    """A misspelt tool would make a deny rule guard nothing."""
+    rules = ctx.session.gate.rules
+    tools = {offer.name for offer in (*features.offers(), *ctx.tools)}
+    for rule in (*rules.deny, *rules.ask):
+        if not rule.entry.tool.startswith("mcp__") and not any(map(rule.names, tools)):
+            files = ", ".join(ctx.session.config.sources.get(f"permissions.{rule.verdict}", ()))
+            ctx.notice(f"The {rule.verdict} rule {rule} ({files}) names no tool that exists here.")

@@ -1,44 +1,124 @@
-"""Decides whether a call runs, waits for a person or is refused."""
+"""One session's gate: it gathers the facts, and `decide` does the rest."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from roost.protocol.effects import Effect, Read, Write
+from roost.policy.decide import Decision, Policy, decide
+from roost.policy.parts import Call, examine
+from roost.policy.paths import PathPolicy, user_home_of, within
+from roost.policy.rules import Rule, Rules, Verdict
+from roost.protocol.effects import Effect
 from roost.settings.config import Config
-
-
-class Decision(Struct, frozen=True):
-    decision: Literal["allow", "ask", "deny"]
-    reason_code: str
-    reason: str
+from roost.settings.schema import Mode, RuleEntry
 
 
 class Gate:
-    def __init__(self, config: Config, state: Mapping[str, Any], readable: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        config: Config,
+        state: Mapping[str, Any] | None = None,
+        readable: Sequence[Path] = (),
+        sandbox_problem: Callable[[], str | None] = lambda: "no sandbox was looked for.",
+    ) -> None:
+        """From `state` it reads `rules` (allowed for the session), `untrusted` and `approved`."""
+        self.mode: Mode = config.settings.permissions.mode
+        self.plan_file: Path | None = None
         self._config = config
-        self._state = state
+        self._state = {} if state is None else state
+        self._readable = list(readable)
+        self._sandbox_problem = sandbox_problem
+        self._compiled: tuple[Any, Rules, PathPolicy] | None = None
 
-    def changes(self, effects: Sequence[Effect]) -> bool:
-        return not all(isinstance(effect, Read) for effect in effects)
+    def reconfigure(self, config: Config) -> None:
+        if config.settings.permissions.mode != self._config.settings.permissions.mode:
+            self.mode = config.settings.permissions.mode
+        self._config, self._compiled = config, None
+
+    def add_readable(self, *folders: Path) -> None:
+        """Count these, such as a skill's folder, as part of the workspace for reading."""
+        self._readable += [folder for folder in folders if folder not in self._readable]
+        self._compiled = None
+
+    @property
+    def rules(self) -> Rules:
+        return self._compile()[0]
+
+    @property
+    def paths(self) -> PathPolicy:
+        return self._compile()[1]
+
+    def examine(self, tool: str, effects: Sequence[Effect], subject: str = "") -> Call:
+        return examine(tool, subject, effects, self.paths)
+
+    def policy_for(self, call: Call) -> Policy:
+        permissions = self._config.settings.permissions
+        needs_sandbox = call.run is not None and permissions.sandbox != "never"
+        return Policy(
+            mode=self.mode,
+            permissions=permissions,
+            rules=self.rules,
+            paths=self.paths,
+            plan_file=str(self.plan_file) if self.plan_file else None,
+            sandbox_problem=self._sandbox_problem() if needs_sandbox else None,
+            untrusted=self._state.get("untrusted"),
+            approved=frozenset(self._state.get("approved") or ()),
+        )
+
+    def judge(
+        self, tool: str, effects: Sequence[Effect], subject: str = "", *, attended: bool = True
+    ) -> Decision:
+        call = self.examine(tool, effects, subject)
+        decision = decide(call, self.policy_for(call))
+        if decision.decision != "ask" or (attended and self.mode != "dontAsk"):
+            return decision
+        why = "the mode is dontAsk" if self.mode == "dontAsk" else "there is nobody to ask"
+        reason = f"{decision.reason} That needs permission, and {why}."
+        return replace(decision, decision="deny", reason_code="confirmation_auto_denied", reason=reason)
+
+    def allows_with(self, rules: Sequence[str], call: Call) -> bool:
+        """Whether these further allow rules would let the call through."""
+        state = {**self._state, "rules": [*(self._state.get("rules") or ()), *rules]}
+        trial = Gate(self._config, state, self._readable, self._sandbox_problem)
+        trial.mode = self.mode
+        return decide(call, trial.policy_for(call)).decision == "allow"
 
     def may_read(self, path: Path, searched: Path) -> bool:
-        return True
+        """Whether a search may reveal `path`. The call that named `searched` has been allowed."""
+        rules, paths = self._compile()
+        real = os.path.realpath(path)
+        forms = {real, os.path.normpath(path)}
+        if any(paths.is_protected(form) or paths.denied(form) for form in forms):
+            return False
 
-    def judge(self, tool: str, effects: Sequence[Effect], *, attended: bool) -> Decision:
-        mode = self._config.settings.permissions.mode
-        if not self.changes(effects):
-            return Decision("allow", "readonly_tool", "It only reads.")
-        if mode == "plan":
-            return Decision("deny", "plan_write_blocked", "Plan mode changes nothing.")
-        if mode == "bypassPermissions":
-            return Decision("allow", "mode_bypass", "Approvals are switched off.")
-        if tool in self._state.get("rules", ()):
-            return Decision("allow", "rule_allow", "Allowed for this session.")
-        if mode in ("acceptEdits", "auto") and all(isinstance(e, Read | Write) for e in effects):
-            return Decision("allow", "mode_accept_edits", "File edits are accepted in this mode.")
-        if attended and mode != "dontAsk":
-            return Decision("ask", "confirmation_required", "It can change things.")
-        return Decision("deny", "confirmation_auto_denied", "It needs approval, and there is nobody to ask.")
+        def needs_approval(form: str) -> bool:
+            by_rule = any(rule.covers_path(form, write=False) for rule in rules.ask)
+            return by_rule or (self.mode != "bypassPermissions" and paths.sensitive(form))
+
+        if any(map(needs_approval, forms)) and not needs_approval(os.path.realpath(searched)):
+            return False
+        return (
+            self.mode == "bypassPermissions"
+            or within(real, paths.readable)
+            or within(real, [os.path.realpath(searched)])
+        )
+
+    def _compile(self) -> tuple[Rules, PathPolicy]:
+        granted = self._state.get("rules")
+        if self._compiled is None or self._compiled[0] is not granted:
+            permissions = self._config.settings.permissions
+            root, user_home = str(self._config.cwd), str(user_home_of(self._config))
+
+            def compiled(verdict: Verdict, *written: str | RuleEntry) -> tuple[Rule, ...]:
+                return tuple(Rule.of(verdict, rule, root, user_home) for rule in written)
+
+            rules = Rules(
+                compiled("allow", *permissions.allow, *(granted or ())),
+                compiled("ask", *permissions.ask),
+                compiled("deny", *permissions.deny),
+            )
+            self._compiled = granted, rules, PathPolicy(self._config, rules, self._readable)
+        return self._compiled[1:]

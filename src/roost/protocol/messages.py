@@ -28,11 +28,14 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     opaque: Json | None = None  # what the provider wants back with the call, such as a signature
 
     @property
-    def summary(self) -> str:
-        """The main argument, on one short line."""
+    def subject(self) -> str:
+        """The main argument."""
         leading = (self.arguments.get(name) for name in ("command", "pattern", "path", "url", "query"))
-        text = next((value for value in (*leading, *self.arguments.values()) if isinstance(value, str)), "")
-        line = " ".join(text[:400].split())
+        return next((value for value in (*leading, *self.arguments.values()) if isinstance(value, str)), "")
+
+    @property
+    def summary(self) -> str:
+        line = " ".join(self.subject[:400].split())
         return line if len(line) <= 120 else line[:119] + "…"
 
 

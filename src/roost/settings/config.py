@@ -22,3 +22,4 @@ class Config(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     asks: tuple[Ask, ...] = ()  # the folder's settings that need trust; in force only if `trusted`
     written: Mapping[str, Any] = field(default_factory=dict)  # the merged layers, `${NAME}` unexpanded
+    overrides: dict[str, Any] = field(default_factory=dict)  # the flags

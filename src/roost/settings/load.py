@@ -11,6 +11,7 @@ from roost.settings import trust
 from roost.settings.config import Config
 from roost.settings.environment import expanded, read_credentials, read_dotenv, variable_layers
 from roost.settings.layers import Layer, merge, read_layer
+from roost.settings.places import saved_rules_file
 from roost.settings.schema import Settings
 from roost.settings.validate import Tree, validated
 
@@ -30,7 +31,7 @@ def load_config(cwd: Path, environ: Mapping[str, str], overrides: Tree | None = 
     warnings = [_ignored(asks, cwd, home)] if asks and not trusted else []
 
     # Later wins. A named agent's file belongs at the end of `files`.
-    files = [own, *(project if trusted else tightening)]
+    files = [own, *(project if trusted else tightening), read_layer(saved_rules_file(home, cwd))]
     given = variable_layers(environ)
     if overrides:
         given.append(Layer("flags", validated(overrides, "flags")))
@@ -48,8 +49,14 @@ def load_config(cwd: Path, environ: Mapping[str, str], overrides: Tree | None = 
         trusted=trusted,
         warnings=tuple(warnings),
         asks=asks,
+        overrides=overrides or {},
         written=merge([*files, *given])[0],
     )
+
+
+def reload_config(config: Config) -> Config:
+    """Read the files again, under the same flags."""
+    return load_config(config.cwd, config.environ, config.overrides)
 
 
 def open_home(environ: Mapping[str, str]) -> Path:

@@ -7,7 +7,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from roost.protocol.errors import ConfigError
-from roost.settings.schema import Section, Settings
+from roost.settings.rule_syntax import parse_rule
+from roost.settings.schema import RuleEntry, Section, Settings
 
 Tree = dict[str, Any]
 
@@ -16,6 +17,9 @@ def validated(data: Tree, origin: str) -> Tree:
     """The layer with its values converted and its empty sections removed. `${NAME}` passes as any value."""
     try:
         tree: Tree = _value(data, Settings, "")
+        for verdict in ("allow", "ask", "deny"):
+            for rule in tree.get("permissions", {}).get(verdict, ()):
+                parse_rule(rule if isinstance(rule, str) else RuleEntry(**rule))
     except ConfigError as error:
         raise ConfigError(f"{origin}: {error}") from None
     return tree

@@ -1,0 +1,73 @@
+"""The question that a person gets about a call, and what each answer does."""
+
+from msgspec.structs import replace
+
+from roost.core.context import Context
+from roost.core.plugin import Use
+from roost.core.session import Session
+from roost.core.tool import Action
+from roost.policy.decide import Decision, decide
+from roost.policy.parts import Call
+from roost.policy.suggest import suggest_rules
+from roost.protocol.events import Choice, Question
+from roost.settings.edit import update_settings
+from roost.settings.layers import read_mapping
+from roost.settings.places import saved_rules_file
+from roost.settings.schema import Mode
+
+_MODE_OFFERS: dict[Mode, str] = {
+    "acceptEdits": "mode acceptEdits: edit files in this folder without asking",
+    "auto": "mode auto: edit files, and run commands in the sandbox, without asking",
+}
+
+
+async def ask_permission(
+    ctx: Context, action: Action, use: Use, decision: Decision
+) -> tuple[Decision, str | None]:
+    """The decision to run under, and the refusal if there was one."""
+    session, gate = ctx.session, ctx.session.gate
+    call = gate.examine(use.call.name, use.effects, use.call.subject)
+    rules = suggest_rules(call, gate.policy_for(call))
+    mode = _mode_to_offer(session, call)
+    choices = [Choice("allow", "y", "yes, once")]
+    if rules and gate.allows_with(rules, call):
+        choices.append(Choice("always_allow", "a", f"always in this session: {', '.join(rules)}"))
+        choices.append(Choice("save_rule", "s", "save that for this folder"))
+    if mode:
+        choices.append(Choice("switch_mode", "m", _MODE_OFFERS[mode]))
+    choices.append(Choice("deny", "n", "no"))
+    title, preview = f"{use.call.name} {use.call.summary}".strip(), await action.preview(ctx)
+    question = Question(title, tuple(choices), decision.reason, preview, use.call.name, use.call.arguments)
+    answer = await session.approvals.ask(ctx, question)
+    if answer.choice == "deny":
+        return decision, "The user refused this call." + (f" They say: {answer.note}" if answer.note else "")
+    if answer.choice == "switch_mode" and mode:
+        session.set_mode(mode)
+        return decide(call, gate.policy_for(call)), None
+    if answer.choice == "save_rule":
+        _save(ctx, rules)
+    if answer.choice in ("always_allow", "save_rule"):
+        session.set_state("rules", [*(session.state.get("rules") or ()), *rules])
+    return decision, None
+
+
+def _mode_to_offer(session: Session, call: Call) -> Mode | None:
+    """The mode that would have let this call through. `auto` is offered on the first command only."""
+    mode: Mode = "auto" if call.run else "acceptEdits"
+    if session.gate.mode not in ("default", "acceptEdits") or (
+        call.run and session.state.get("auto_offered")
+    ):
+        return None
+    if decide(call, replace(session.gate.policy_for(call), mode=mode)).decision != "allow":
+        return None
+    if call.run:
+        session.set_state("auto_offered", True)
+    return mode
+
+
+def _save(ctx: Context, rules: list[str]) -> None:
+    path = saved_rules_file(ctx.session.config.home, ctx.workspace.root)
+    saved = (read_mapping(path).get("permissions") or {}).get("allow") or []
+    escaped = [rule.replace("${", "$${") for rule in rules]
+    update_settings(path, {"permissions": {"allow": saved + [rule for rule in escaped if rule not in saved]}})
+    ctx.notice(f"Saved to {path}")

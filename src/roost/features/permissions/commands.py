@@ -1,0 +1,54 @@
+from typing import get_args
+
+from roost.core.command import Say
+from roost.core.context import Context
+from roost.protocol.errors import UsageError
+from roost.settings.load import reload_config
+from roost.settings.schema import Mode
+from roost.workspace.sandbox.probe import problem
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+
+async def permissions(ctx: Context, argument: str) -> Say:
+    session, gate = ctx.session, ctx.session.gate
+    if argument == "refresh":
+        session.reconfigure(reload_config(session.config))
+    elif argument:
+        raise UsageError("Use /permissions or /permissions refresh.")
+    settings, granted = ctx.settings.permissions, session.state.get("rules") or ()
+    lines = [*(session.config.warnings if argument else ()), f"Mode: {gate.mode}"]
+    lines.append(f"Sandbox: {settings.sandbox}" + (f" (not working: {problem()})" if problem() else ""))
+    for rule in (*gate.rules.deny, *gate.rules.ask, *gate.rules.allow):
+        note = "this session" if str(rule) in granted else rule.entry.reason
+        lines.append(f"  {rule.verdict:<5} {rule}" + (f"  ({note})" if note else ""))
+    for name, values in (("Folders", gate.paths.writable), ("Hosts", settings.network_allowlist)):
+        if values:
+            lines.append(f"{name}: {', '.join(map(str, values))}")
+    return Say("\n".join([*lines, _mark(ctx)]))
+
+
+async def mode(ctx: Context, argument: str) -> Say:
+    if argument:
+        chosen = next((name for name in MODES if name.lower() == argument.lower()), None)
+        if chosen is None:
+            raise UsageError(f"The modes are {', '.join(MODES)}.")
+        ctx.session.set_mode(chosen)
+    return Say(f"Mode: {ctx.session.gate.mode}")
+
+
+async def untrusted(ctx: Context, argument: str) -> Say:
+    if argument == "clear":
+        ctx.session.set_state("untrusted", None)
+    elif argument:
+        raise UsageError("Use /untrusted or /untrusted clear.")
+    return Say(_mark(ctx))
+
+
+def _mark(ctx: Context) -> str:
+    source = ctx.session.state.get("untrusted")
+    return (
+        f"Untrusted content: from {source}. /untrusted clear removes the mark."
+        if source
+        else "Untrusted content: none"
+    )

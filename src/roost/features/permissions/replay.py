@@ -1,0 +1,46 @@
+"""Judges past calls again, under other settings."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from roost.core.session import gate_for
+from roost.protocol.effects import Effect
+from roost.protocol.messages import Json
+from roost.settings.config import Config
+from roost.store.store import Store
+
+_WOULD_HAVE_ASKED = ("confirmation_auto_denied", "confirmation_refused")
+
+
+def changed_decisions(config: Config, store: Store, sessions: int) -> tuple[list[Json], int]:
+    """The calls whose decision would change, and the number judged.
+
+    Each keeps its own mode, unless the draft sets one, and what its session had allowed or read by then.
+    """
+    draft_mode = config.overrides.get("permissions", {}).get("mode")
+    changed: Counter[tuple[str, ...]] = Counter()
+    total = 0
+    for session in store.sessions.list(config.cwd, sessions):
+        state: dict[str, Any] = {}
+        gate = gate_for(config, state, session.id)
+        for event in store.log.read(session.id):
+            data = event.data
+            if event.type == "state.set":
+                state[data["key"]] = data["value"]
+            elif event.type == "permission.decision" and data["reason_code"] != "plan_file_allow":
+                total += 1
+                gate.mode = draft_mode or data["mode"]
+                effects = msgspec.convert(data["effects"], list[Effect], dec_hook=lambda _, text: Path(text))
+                now = gate.judge(data["tool"], effects, data["summary"])
+                was, verdict = _verdict(data), _verdict(msgspec.structs.asdict(now))
+                if was != verdict:
+                    changed[was, verdict, data["tool"], data["summary"], now.reason_code, now.reason] += 1
+    names = ("was", "now", "tool", "call", "reason_code", "reason")
+    return [dict(zip(names, key, strict=True), times=times) for key, times in changed.most_common()], total
+
+
+def _verdict(decision: Json) -> str:
+    return "ask" if decision["reason_code"] in _WOULD_HAVE_ASKED else str(decision["decision"])

@@ -1,0 +1,97 @@
+"""Breaks a call into the parts that are judged one by one. The gate's only look at the file system."""
+
+import ipaddress
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from roost.policy.paths import PathPolicy
+from roost.policy.shell.command import Command
+from roost.protocol.effects import Act, Effect, Persist, Reach, Read, Run, UseServer, Write
+
+
+class PathUse(Struct, frozen=True):
+    given: str
+    real: str
+    write: bool
+    operand: bool = False  # on a command's line: guarded, but the command's own decision covers the rest
+
+
+class HostUse(Struct, frozen=True):
+    reach: Reach
+    host: str
+    port: int | None
+
+    @property
+    def loopback(self) -> bool:
+        try:
+            return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+
+Part = PathUse | Command | HostUse | UseServer | Persist | Act | None  # None: the call has no effect
+
+
+class Call(Struct, frozen=True):
+    tool: str
+    subject: str  # the main argument, for a rule on a tool that has no path, command or host
+    parts: tuple[Part, ...]
+    run: Run | None
+
+    @property
+    def changes(self) -> bool:
+        return any(map(changes, self.parts))
+
+
+def changes(part: Part) -> bool:
+    match part:
+        case PathUse():
+            return part.write
+        case Command():
+            return not part.read_only
+        case HostUse():
+            return part.reach.method not in ("GET", "HEAD")
+    return part is not None
+
+
+def examine(tool: str, subject: str, effects: Sequence[Effect], paths: PathPolicy) -> Call:
+    parts = tuple(part for effect in effects for part in _parts(effect, paths))
+    return Call(tool, subject, parts or (None,), next((e for e in effects if isinstance(e, Run)), None))
+
+
+def _parts(effect: Effect, paths: PathPolicy) -> Iterator[Part]:
+    match effect:
+        case Read(path) | Write(path):
+            yield _path(path, write=isinstance(effect, Write))
+        case Run(line):
+            from roost.policy.shell.analyse import analyse
+
+            for command in analyse(line, paths.root, paths.user_home, paths.home):
+                yield command
+                yield from (_path(path, write=False, operand=True) for path in command.reads)
+                yield from (_path(path, write=True, operand=True) for path in command.changes)
+                yield from (_path(path, write=True) for path in command.redirects)
+        case Reach(url):
+            yield HostUse(effect, *_address(url))
+        case _:
+            yield effect
+
+
+def _path(path: Path, *, write: bool, operand: bool = False) -> PathUse:
+    given = str(path).replace("\0", "")
+    return PathUse(os.path.normpath(given), os.path.realpath(given), write, operand)
+
+
+def _address(url: str) -> tuple[str, int | None]:
+    """No host for a URL that parsers read in different ways."""
+    try:
+        parts = urlsplit(url)
+        if "\\" not in parts.netloc and url.isprintable():
+            return (parts.hostname or "").rstrip("."), parts.port
+    except ValueError:
+        pass
+    return "", None

@@ -1,0 +1,133 @@
+"""The one path policy. Its predicates take paths whose links are resolved."""
+
+import os
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from roost.policy.rules import READERS, WRITERS, Rules
+from roost.settings.config import Config
+
+SENSITIVE_NAMES = (
+    *(".env", ".env.*", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.secrets", "*.keychain*"),
+    *("id_rsa*", "id_ed25519*", "id_ecdsa*", "id_dsa*", "tokens.json", "credentials.json"),
+    *(".netrc", ".pgpass", ".pypirc", ".git-credentials", ".ssh", ".aws", ".gnupg"),
+)
+AGENT_NAMES = (".git", ".roost", ".claude", ".mcp.json")
+
+_HARMLESS_ENDINGS = (".example", ".sample", ".template", ".pub")
+_PROTECTED = (
+    *("token", "credentials.yaml", "roost.db", "roost.db-wal", "roost.db-shm", "trust.json"),
+    *("logs", "traces", "run", "checkpoints", "secrets", "browser"),
+)
+_SENSITIVE_PLACES = (
+    *(".ssh", ".aws", ".gnupg", ".azure", ".kube", ".docker/config.json", ".netrc", ".npmrc", ".pypirc"),
+    *(".pgpass", ".git-credentials", ".config/gh", ".config/gcloud", ".local/share/keyrings", ".claude.json"),
+    *(".claude/.credentials.json", ".codex/auth.json", ".shannon/config.yaml", ".tah/settings.json"),
+    *(".cache/huggingface/token", ".cargo/credentials.toml", "Library/Keychains"),
+)
+_PROJECT_CODE = ("pyproject.toml", "tools", "plugins", "lib")
+
+AnyPath = str | Path
+
+
+def within(path: AnyPath, places: Iterable[AnyPath]) -> bool:
+    text = f"{path}/"
+    return any(text.startswith(f"{place}/") or str(place) == "/" for place in places)
+
+
+def real(path: AnyPath) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@lru_cache(maxsize=4096)
+def sensitive_name(name: str) -> bool:
+    name = name.lower()
+    return not name.endswith(_HARMLESS_ENDINGS) and any(fnmatchcase(name, known) for known in SENSITIVE_NAMES)
+
+
+def user_home_of(config: Config) -> Path:
+    return real(config.environ.get("HOME") or Path.home())
+
+
+class PathPolicy:
+    def __init__(self, config: Config, rules: Rules, readable: Sequence[Path]) -> None:
+        """`readable` is what belongs to the workspace for reading alone."""
+        self.home, self.root, self.user_home = config.home, config.cwd, user_home_of(config)
+        self.writable = (self.root, *map(self._place, config.settings.permissions.allowed_dirs))
+        self.readable = (*self.writable, *map(real, readable))
+        self.protected = tuple(self.home / name for name in _PROTECTED)
+        self.sensitive_places = tuple(self.user_home / name for name in _SENSITIVE_PLACES)
+        self._settings = config.settings
+        self._rules = rules
+
+    @cached_property
+    def agent_files(self) -> tuple[Path, ...]:
+        hooks = self._settings.hooks
+        scripts = [hook.command for event in hooks.__struct_fields__ for hook in getattr(hooks, event)]
+        code = _PROJECT_CODE if _is_roost_project(self.root) else ()
+        return tuple(map(self._place, (*AGENT_NAMES, *scripts, *code)))
+
+    @cached_property
+    def rule_places(self) -> tuple[Path, ...]:
+        rules = (rule for rule in self._rules.deny if rule.entry.tool in READERS | WRITERS)
+        return tuple(Path(rule.path.place) for rule in rules if rule.path)
+
+    def is_protected(self, path: AnyPath) -> bool:
+        text = str(path)
+        if text.startswith("/proc/"):  # Roost's own process holds the keys
+            return text.endswith(("/environ", "/mem"))
+        lowered, home = text.lower(), str(self.home).lower()
+        return within(lowered, [home]) and (
+            lowered == home or lowered[len(home) + 1 :].split("/")[0] in _PROTECTED
+        )
+
+    def denied(self, path: AnyPath, write: bool = False) -> bool:
+        return any(rule.covers_path(str(path), write=write) for rule in self._rules.deny)
+
+    def sensitive(self, path: AnyPath) -> bool:
+        """A secret by its name or place, unless an allow rule names it."""
+        return self.looks_secret(path) and not self.named(path, write=False)
+
+    def looks_secret(self, path: AnyPath) -> bool:
+        *folders, name = self._below_root(path).split("/")
+        in_key_folder = not {".ssh", ".aws", ".gnupg"}.isdisjoint(folders)
+        at_home = within(path, [self.user_home]) and within(path, self.sensitive_places)
+        return sensitive_name(name) or in_key_folder or at_home
+
+    def configures_agent(self, path: AnyPath) -> bool:
+        if within(path, [self.home]) and not (
+            within(self.root, [self.home / "workspaces"]) and within(path, [self.root])
+        ):
+            return True
+        return not set(AGENT_NAMES).isdisjoint(self._below_root(path).lower().split("/")) or within(
+            path, self.agent_files
+        )
+
+    def named(self, path: AnyPath, *, write: bool) -> bool:
+        """Whether an allow rule singles out this guarded path. One such as `src/*` covers it by accident."""
+        for rule in self._rules.allow:
+            if rule.path and rule.covers_path(str(path), write=write):
+                meant = os.path.join(
+                    rule.path.place, os.path.basename((rule.entry.pattern or "").rstrip("*"))
+                )
+                if any(self.looks_secret(p) or self.configures_agent(p) for p in (rule.path.place, meant)):
+                    return True
+        return False
+
+    def _below_root(self, path: AnyPath) -> str:
+        """A workspace may itself lie under a guarded name."""
+        return str(path).removeprefix(f"{self.root}/") if str(path) != str(self.root) else ""
+
+    def _place(self, written: str) -> Path:
+        return real(
+            self.user_home / written[2:] if written == "~" or written[:2] == "~/" else self.root / written
+        )
+
+
+def _is_roost_project(root: Path) -> bool:
+    try:
+        return b"[tool.roost" in (root / "pyproject.toml").read_bytes()
+    except OSError:
+        return False

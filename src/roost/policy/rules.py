@@ -1,0 +1,60 @@
+"""Permission rules, compiled for one workspace."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from roost.policy.patterns import PathPattern, Wildcard, command_wildcards
+from roost.settings.rule_syntax import parse_rule, spell
+from roost.settings.schema import RuleEntry
+
+Verdict = Literal["allow", "ask", "deny"]
+
+# A path rule on any tool of a family binds every tool, the shell too.
+READERS = frozenset({"read_file", "list_files", "glob", "grep"})
+WRITERS = frozenset({"write_file", "edit_file"})
+
+
+class Rule(Struct, frozen=True):
+    verdict: Verdict
+    entry: RuleEntry
+    tools: Wildcard
+    texts: tuple[Wildcard, ...]  # the pattern, for a command or a call's main argument
+    path: PathPattern | None
+
+    @classmethod
+    def of(cls, verdict: Verdict, written: str | RuleEntry, root: str, user_home: str) -> "Rule":
+        entry, path = parse_rule(written), None
+        if entry.pattern and entry.tool != "bash":
+            path = PathPattern.of(entry.pattern, root, user_home, tightens=verdict != "allow")
+        return cls(verdict, entry, Wildcard.of(entry.tool), command_wildcards(entry.pattern or "*"), path)
+
+    def __str__(self) -> str:
+        return spell(self.entry)
+
+    def names(self, tool: str) -> bool:
+        """`mcp__SERVER` names all of that server's tools."""
+        is_server = self.entry.tool.startswith("mcp__") and tool.startswith(self.entry.tool + "__")
+        return is_server or self.tools.matches(tool)
+
+    def matches_text(self, texts: Iterable[str]) -> bool:
+        return any(wildcard.matches(text) for text in texts for wildcard in self.texts)
+
+    def covers_path(self, path: str, *, write: bool, tool: str = "") -> bool:
+        """What may not be read may not be changed either, since an edit shows the text around it."""
+        if self.path is None:
+            return False
+        if self.entry.tool in READERS:
+            binds = not write or self.verdict != "allow"
+        elif self.entry.tool in WRITERS:
+            binds = write
+        else:
+            binds = self.names(tool)
+        return binds and self.path.matches(path)
+
+
+class Rules(Struct, frozen=True):
+    allow: tuple[Rule, ...]
+    ask: tuple[Rule, ...]
+    deny: tuple[Rule, ...]
