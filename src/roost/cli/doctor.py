@@ -32,6 +32,7 @@ from roost.settings.config import Config
 from roost.settings.load import open_home
 from roost.store.database import Database
 from roost.workspace.ripgrep import ripgrep_path
+from roost.workspace.sandbox.probe import problem, program
 
 Status = Literal["ok", "warn", "fail", "skip"]
 
@@ -148,6 +149,15 @@ def check_git(subject: Subject) -> Finding:
     return _program(shutil.which("git"), "git", "warn", "the agent cannot work with repositories")
 
 
+def check_sandbox(subject: Subject) -> Finding:
+    if subject.config.settings.permissions.sandbox == "never":
+        return Finding("skip", "turned off by permissions.sandbox")
+    if trouble := problem():
+        cause, _, fix = trouble.rpartition(". ")
+        return Finding("warn", f"{cause}; `auto` asks before commands, and path rules are best effort", fix)
+    return Finding("ok", program())
+
+
 def check_local_extra(subject: Subject) -> Finding:
     fix = _local_install()
     return Finding("skip", "not installed; only --local needs it", fix) if fix else Finding("ok", "installed")
@@ -163,6 +173,7 @@ CHECKS: dict[str, Callable[[Subject], Finding]] = {
     "ripgrep": check_ripgrep,
     "bash": check_bash,
     "git": check_git,
+    "sandbox": check_sandbox,
     "local extra": check_local_extra,
 }
 

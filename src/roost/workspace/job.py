@@ -5,7 +5,7 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -127,6 +127,9 @@ class Job:
     async def stop(self) -> None:
         await stop([self])
 
+    def when_output_ends(self, callback: Callable[[], None]) -> None:
+        self._drained.add_done_callback(lambda _: callback())
+
     def _read(self) -> None:
         # One chunk per turn of the loop, so that a flood leaves room for everything else.
         chunk = self._pipe.read(_CHUNK_BYTES)
@@ -178,7 +181,7 @@ class Job:
 
 async def refresh(jobs: Sequence[Job]) -> None:
     """Look for processes that outlived their shell. A command that has some becomes a background job."""
-    from roost.workspace.process_tree import members
+    from roost.workspace.process_tree import at_work, members
 
     pending = list(jobs)
     while pending:
@@ -188,7 +191,7 @@ async def refresh(jobs: Sequence[Job]) -> None:
         pending = [job for job in pending if not job._exited.done()]  # these may finish during the scan
         found = await asyncio.to_thread(members, [(job._mark, job._group) for job in finished])
         for job, processes in zip(finished, found, strict=True):
-            job._survivors = bool(processes)
+            job._survivors = any(map(at_work, processes))
             job.background |= job._survivors
 
 

@@ -64,6 +64,14 @@ def end(trees: Sequence[Tree]) -> list[bool]:
     return [bool(found) for found in before]
 
 
+def at_work(process: psutil.Process) -> bool:
+    """False for a sandbox's own first process, which takes a moment to follow its command out."""
+    try:
+        return bool(process.name() != "bwrap" or process.children())
+    except _OUT_OF_REACH:
+        return False
+
+
 def _alive(process: psutil.Process) -> bool:
     try:
         return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)

@@ -12,6 +12,7 @@ from roost.protocol.events import MAIN_AGENT
 
 if TYPE_CHECKING:
     from roost.workspace.job import Job, Result
+    from roost.workspace.sandbox.scratch import Scratch
     from roost.workspace.watchdog import Watchdog
 
 
@@ -19,10 +20,20 @@ class Processes:
     def __init__(self, root: Path, spill: Path, environ: Mapping[str, str]) -> None:
         self._root = root
         self._spill = spill
-        self._environ = environ
+        self.environ = environ
         self._token = os.urandom(6).hex()
         self._jobs: dict[int, Job] = {}  # finished commands too: any of them may have left a daemon
         self._watchdog: Watchdog | None = None
+        self._scratch: Scratch | None = None
+        self._sandboxes: set[int] = set()  # the jobs whose sandbox still exists
+
+    @property
+    def scratch(self) -> Scratch:
+        if self._scratch is None:
+            from roost.workspace.sandbox.scratch import Scratch
+
+            self._scratch = Scratch(self._root.resolve())
+        return self._scratch
 
     async def run(
         self,
@@ -86,6 +97,9 @@ class Processes:
         if self._watchdog:
             self._watchdog.dismiss()
             self._watchdog = None
+        if self._scratch:
+            self._scratch.close()
+            self._scratch = None
 
     def _spawn(
         self, command: str, timeout: float | None, max_output: int, owner: str, wrapper: Sequence[str]
@@ -99,7 +113,20 @@ class Processes:
             self._watchdog = Watchdog(self._token)
         id = len(self._jobs) + 1
         mark = f"{self._token}-{id}."
-        shell = spawn(command, wrapper, self._root, self._environ, mark)
+        try:
+            shell = spawn(command, wrapper, self._root, self.environ, mark)
+        except ToolError:
+            self._leave_sandbox(id)
+            raise
         output = OutputBuffer(max_output, self._spill / f"{mark}log")
         job = self._jobs[id] = Job(id, command, owner, mark, shell, output, timeout, self._watchdog)
+        if wrapper:
+            self._sandboxes.add(id)
+            # A sandbox's first process holds the output open until every other one has gone.
+            job.when_output_ends(lambda: self._leave_sandbox(id))
         return job
+
+    def _leave_sandbox(self, id: int) -> None:
+        self._sandboxes.discard(id)
+        if self._scratch and not self._sandboxes:
+            self._scratch.release()

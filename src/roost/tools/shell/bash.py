@@ -12,6 +12,7 @@ from roost.protocol.errors import ToolError
 
 MAX_SECONDS = 6 * 3600
 _LABEL_ROOM = 20  # a failed call's text is prefixed with its kind
+_LEAST_OUTPUT = 180
 
 
 class Bash(Action, frozen=True):
@@ -20,6 +21,7 @@ class Bash(Action, frozen=True):
     command: str
     timeout: Annotated[float, Meta(description="seconds")] | None = None
     background: Annotated[bool, Meta(description="return a job id at once")] = False
+    unsandboxed: bool = False
 
     def __post_init__(self) -> None:
         if not self.command.strip():
@@ -28,26 +30,40 @@ class Bash(Action, frozen=True):
             raise ValueError(f"`timeout` is in seconds, above 0 and at most {MAX_SECONDS}")
 
     def effects(self, ctx: Context) -> Sequence[Effect]:
-        return [Run(self.command)]
+        return [Run(self.command, unsandboxed=self.unsandboxed)]
 
     async def preview(self, ctx: Context) -> str:
         return self.command
 
     async def run(self, ctx: Context) -> str:
+        from roost.core.confinement import wrapper_for
+        from roost.workspace.sandbox import hints
+
         processes, limits = ctx.workspace.processes, ctx.settings.tools
+        wrapper = await wrapper_for(ctx, self.command)
+        full = ctx.confinement == "full"
         if self.background:
             job = processes.start(
-                self.command, timeout=self.timeout, max_output=limits.max_output, owner=ctx.agent_id
+                self.command,
+                timeout=self.timeout,
+                max_output=limits.max_output,
+                owner=ctx.agent_id,
+                wrapper=wrapper,
             )
-            return (
+            started = (
                 f"Started job {job.id}. Use job_output(id={job.id}, wait=SECONDS) or job_stop(id={job.id})."
             )
+            return f"{started}\n{hints.FULL}" if full else started
         result = await processes.run(
             self.command,
             timeout=self.timeout or limits.bash_timeout,
-            max_output=limits.max_output - _LABEL_ROOM,
+            max_output=max(limits.max_output - _LABEL_ROOM - (hints.ROOM if wrapper else 0), _LEAST_OUTPUT),
             owner=ctx.agent_id,
+            wrapper=wrapper,
         )
+        text = result.text or "(no output)"
+        if wrapper and (hint := hints.hint(full, self.command, result.output, result.ok)):
+            text = f"{text.rstrip()}\n{hint}"
         if not result.ok:
-            raise ToolError("transient" if result.timed_out else "business", result.text)
-        return result.text or "(no output)"
+            raise ToolError("transient" if result.timed_out else "business", text)
+        return text

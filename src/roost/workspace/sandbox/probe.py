@@ -6,14 +6,14 @@ import sys
 from functools import cache
 
 _SEATBELT = "/usr/bin/sandbox-exec"
-# Not PATH: it may hold a folder that a sandboxed command can write to, such as a project's virtual environment.
+# Not PATH: it may hold a folder that a sandboxed command can write to, such as a project's .venv.
 _BUBBLEWRAP = (
     "/usr/bin/bwrap",
     "/usr/local/bin/bwrap",
     "/bin/bwrap",
     "/run/current-system/sw/bin/bwrap",
 )
-_BUBBLEWRAP_TRIAL = "--unshare-all --cap-drop ALL --ro-bind / / --dev /dev --proc /proc"
+_BUBBLEWRAP_TRIAL = "--unshare-all --unshare-user --cap-drop ALL --ro-bind / / --dev /dev --proc /proc"
 
 
 def program() -> str:
@@ -34,7 +34,9 @@ def problem() -> str | None:
             "in a container through its seccomp and /proc options"
         )
         if not os.path.exists(program()):
-            return "bubblewrap is not installed. Run `sudo apt install bubblewrap`, or your system's equivalent."
+            return (
+                "bubblewrap is not installed. Run `sudo apt install bubblewrap`, or your system's equivalent."
+            )
     try:
         done = subprocess.run(
             [program(), *trial, "/bin/sh", "-c", ":"],
@@ -42,6 +44,7 @@ def problem() -> str | None:
             capture_output=True,
             env={},
             timeout=5,
+            check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"{program()} does not run ({error}). {fix}."

@@ -1,0 +1,87 @@
+"""Turns the gate's choice of confinement, and its knowledge of paths, into a sandbox around a command."""
+
+import asyncio
+import fnmatch
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from roost.core.context import Context
+from roost.policy.paths import AGENT_NAMES, SENSITIVE_NAMES, PathPolicy, real
+from roost.workspace.sandbox import bubblewrap, seatbelt
+from roost.workspace.sandbox.environment import scrubbed
+from roost.workspace.sandbox.plan import Plan
+from roost.workspace.sandbox.probe import program
+from roost.workspace.sandbox.survey import find
+
+_PUBLIC_CERTIFICATES = ("cacert.pem", "roots.pem")  # HTTP libraries ship these, and fail without them
+_STAGES = re.compile(r"\bgit\b.*\s(add|commit|stage|stash|update-index)\b", re.DOTALL)
+
+
+async def wrapper_for(ctx: Context, command: str = "") -> Sequence[str]:
+    """The arguments to put before a command. Start it before any `await`, while its placeholders last."""
+    if ctx.confinement == "none":
+        return ()
+    processes = ctx.workspace.processes
+    full = ctx.confinement == "full"
+    scratch = processes.scratch
+    plan = await asyncio.to_thread(_plan, ctx.session.gate.paths, full, scratch.folder)
+    if sys.platform == "darwin":
+        temporary = scratch.temporary
+        sandbox = seatbelt.arguments(program(), plan, temporary)
+    else:
+        temporary = bubblewrap.TEMPORARY
+        # git must fail rather than record a stand-in as the file's new content.
+        stand_in = scratch.unreadable if _STAGES.search(command) else scratch.stand_in
+        if full:
+            scratch.reserve(plan.read_only)
+        sandbox = bubblewrap.arguments(plan, scratch.temporary, stand_in)
+    return [*scrubbed(processes.environ, temporary), *sandbox] if full else sandbox
+
+
+def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
+    sensitive_name, agent_name = _matcher(SENSITIVE_NAMES), _matcher(AGENT_NAMES)
+    ruled = bool(paths.rule_places)
+    read_only = _resolved(paths.agent_files)
+
+    def secret(text: str, name: str) -> bool:
+        if ruled and paths.denied(text):
+            return True
+        if not full or not sensitive_name(name) or name in _PUBLIC_CERTIFICATES:
+            return False
+        # A folder goes by what it holds: `.env` may be a virtual environment.
+        return paths.sensitive(os.path.join(text, "file") if os.path.isdir(text) else text)
+
+    def secret_or_note(text: str, name: str) -> bool:
+        if secret(text, name):
+            return True
+        if (agent_name(name) and paths.configures_agent(text)) or (ruled and paths.denied(text, write=True)):
+            read_only.add(real(text))
+        return False
+
+    hidden = _resolved(paths.protected)
+    writable, readable = _resolved(paths.writable), _resolved(paths.readable)
+    places = {*writable, *readable, *paths.rule_places}  # a rule's bare name counts at any depth
+    if not full:
+        return Plan(full=False, hidden=frozenset(hidden | find(places if ruled else (), secret)))
+    hidden |= find(places, secret_or_note)
+    hidden |= _resolved([paths.home, *paths.sensitive_places])
+    if sys.platform != "darwin":
+        hidden.add(scratch)  # in case the workspace holds it
+    return Plan(
+        full=True,
+        hidden=frozenset(hidden),
+        writable=frozenset(writable),
+        readable=frozenset(readable),
+        read_only=frozenset(path for path in read_only if any(map(path.is_relative_to, writable))),
+    )
+
+
+def _resolved(paths: Iterable[Path]) -> set[Path]:
+    return set(map(real, paths))
+
+
+def _matcher(patterns: Iterable[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE).match
