@@ -26,6 +26,7 @@ def run(args: Namespace) -> int:
             write_out(printable(text) + "\n")
 
     async def work(config: Config, options: Options) -> int:
+        compose(args, "")  # a bad attachment fails now, not at every line
         await asyncio.sleep(args.once)
         return await Chat(PlainDoor(listener_for(args)), say, partial(compose, args)).run(config, options)
 

@@ -3,11 +3,13 @@
 import os
 import sys
 from argparse import ArgumentParser
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from roost import __version__
 from roost.console.flags import add_common_flags, add_session_flags
+from roost.frontends.streams import discard, write
 from roost.protocol.errors import RoostError, UsageError, describe
 
 # Each is a module of this package with `configure(parser)` and `run(args) -> int`.
@@ -31,18 +33,26 @@ class Parser(ArgumentParser):
 
 
 def main() -> NoReturn:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    _prepare_streams()
     command = None
     try:
         command, arguments = split_command(sys.argv[1:])
         code = _dispatch(command, arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         code = 0
     except (Exception, KeyboardInterrupt) as error:
         code = _report(error, as_event="--json" in sys.argv and command in ("run", "chat"))
     sys.exit(code)
+
+
+def _prepare_streams() -> None:
+    # The next file opened would take a closed stream's number, and be read or written in its place.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, errors="replace"))  # noqa: SIM115
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
 
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
@@ -123,13 +133,13 @@ def _report(error: BaseException, *, as_event: bool) -> int:
     if os.environ.get("ROOST_DEBUG"):
         raise error
     interrupted = isinstance(error, KeyboardInterrupt | EOFError)
-    print("" if interrupted else f"roost: {printable(describe(error))}", file=sys.stderr)
+    write(sys.stderr, "\n" if interrupted else f"roost: {printable(describe(error))}\n")
     if as_event:
         from roost.engine.conversation import unsaved_finish
         from roost.frontends.printer import print_json
         from roost.protocol.events import Outcome
 
-        print_json(
-            unsaved_finish(Outcome("cancelled") if interrupted else Outcome("error", error=describe(error)))
-        )
+        outcome = Outcome("cancelled") if interrupted else Outcome("error", error=describe(error))
+        with suppress(OSError):
+            print_json(unsaved_finish(outcome))
     return 130 if interrupted else error.exit_code if isinstance(error, RoostError) else 1

@@ -13,6 +13,7 @@ from roost.protocol.messages import (
     ToolCall,
     ToolResult,
     ToolSpec,
+    Usage,
     UserMessage,
 )
 
@@ -64,19 +65,18 @@ class History:
     def apply(self, event: Event) -> None:
         match event.type:
             case "prompt.set":
-                self.tokens -= estimate_tokens(self.prompt)
-                self.prompt = msgspec.convert(event.data, Prompt)
-                self.tokens += estimate_tokens(self.prompt)
+                prompt = msgspec.convert(event.data, Prompt)
+                self.tokens += estimate_tokens(prompt) - estimate_tokens(self.prompt)
+                self.prompt = prompt
             case "turn.started" | "turn.finished":
                 self._close_batch()
             case "tool.started":
-                self._started.add(event.data["call_id"])
+                self._started.add(msgspec.convert(event.data["call_id"], str))
             case "message.added" | "tool.completed" | "tool.failed":
                 self._add(msgspec.convert(event.data["message"], Message))
             case "model.response" if "message" in event.data:
                 self._add(msgspec.convert(event.data["message"], AssistantMessage))
-                usage = event.data["usage"]
-                self.tokens = max(self.tokens, usage["input_tokens"] + usage["output_tokens"])
+                self.tokens = max(self.tokens, msgspec.convert(event.data["usage"], Usage).total)
 
     def _add(self, message: Message) -> None:
         if isinstance(message, AssistantMessage):

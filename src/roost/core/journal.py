@@ -57,6 +57,6 @@ class Journal:
     def _fold(self, event: Event) -> None:
         self._seen = event.seq
         if event.type == "state.set":
-            self.state[event.data["key"]] = event.data["value"]
+            self.state[msgspec.convert(event.data["key"], str)] = event.data["value"]
         else:
             self.histories[event.agent_id].apply(event)

@@ -22,13 +22,9 @@ def with_attachments(prompt: str, paths: Sequence[Path]) -> Send:
             data = file.read(MAX_IMAGE + 1)
         media_type = image_type(data)
         if not media_type and b"\0" in data:
-            raise UsageError(
-                f"Cannot attach {path}: it is not text, nor a PNG, JPEG, GIF or WebP image."
-            )
+            raise UsageError(f"Cannot attach {path}: it is not text, nor a PNG, JPEG, GIF or WebP image.")
         if len(data) > (limit := MAX_IMAGE if media_type else MAX_TEXT):
-            raise UsageError(
-                f"Cannot attach {path}: it is over {limit:,} bytes. Name it in the prompt."
-            )
+            raise UsageError(f"Cannot attach {path}: it is over {limit:,} bytes. Name it in the prompt.")
         if media_type:
             images.append(as_image(media_type, data))
         else:

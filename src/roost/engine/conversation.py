@@ -48,13 +48,15 @@ async def open_conversation(
                 ctx.notice(f"It was started in {resumed.cwd}, and now works in {config.cwd}.")
         yield Conversation(ctx)
     finally:
-        for plugin in session.plugins.having("session_end"):
-            await plugin.session_end()
-        await session.workspace.processes.close()
-        await models.close()
-        with suppress(StorageError):
-            store.sessions.discard_if_unused(session_id)
-        store.close()
+        try:
+            for plugin in session.plugins.having("session_end"):
+                await plugin.session_end()
+        finally:
+            await session.workspace.processes.close()
+            await models.close()
+            with suppress(StorageError):
+                store.sessions.discard_if_unused(session_id)
+            store.close()
 
 
 @contextmanager

@@ -28,7 +28,9 @@ class Chat:
 
     async def run(self, config: Config, options: Options) -> int:
         """For a script, the exit code is that of the last line that failed."""
-        self._door.handle_signals()
+        return await self._door.run(self._sessions(config, options))
+
+    async def _sessions(self, config: Config, options: Options) -> int:
         while True:
             async with self._door.open(config, options) as conversation:
                 switch = await self._converse(conversation)

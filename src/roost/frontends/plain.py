@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 
 import msgspec
@@ -24,9 +24,19 @@ class PlainDoor:
         self.show = show
         self._conversation: Conversation | None = None
         self._asking: asyncio.Task[None] | None = None
+        self._end_shown = False
 
-    def handle_signals(self) -> None:
-        """Ctrl-C stops the running turn. With none, and on TERM and HUP, the calling task stops too."""
+    async def run(self, work: Awaitable[int]) -> int:
+        """Ctrl-C stops the running turn. With none, and on TERM and HUP, all of `work` stops."""
+        self._handle_signals()
+        try:
+            return await work
+        except asyncio.CancelledError:
+            if not self._end_shown:
+                raise
+            return EXIT_CODES["cancelled"]
+
+    def _handle_signals(self) -> None:
         loop, main = asyncio.get_running_loop(), asyncio.current_task()
         assert main is not None
 
@@ -52,6 +62,7 @@ class PlainDoor:
 
     def _on_event(self, event: Event) -> None:
         self.show(event)
+        self._end_shown = event.type == "turn.finished"
         if event.type == "approval.requested":
             self._asking = asyncio.create_task(self._ask(event))
         elif event.type == "approval.resolved" and self._asking:

@@ -6,8 +6,10 @@ import sys
 import msgspec
 
 from roost.console.text import one_line, printable
+from roost.frontends.streams import write
 from roost.protocol.events import Event, Outcome
 from roost.protocol.messages import Json
+from roost.store.log import encode
 
 DIM, RED, GREEN, YELLOW, BOLD = "2", "31", "32", "33", "1"
 
@@ -18,19 +20,19 @@ def paint(text: str, colour: str) -> str:
 
 
 def progress(text: str, colour: str = DIM) -> None:
-    print(paint(printable(text), colour), file=sys.stderr, flush=True)
+    write(sys.stderr, paint(printable(text), colour) + "\n")
 
 
 def write_out(text: str) -> None:
-    try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except BrokenPipeError:  # as with `| head`; the turn still deserves to finish
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    write(sys.stdout, text)
 
 
 def print_json(event: Event) -> None:
-    write_out(msgspec.json.encode(event).decode() + "\n")
+    try:
+        write_out(encode(event).decode() + "\n")
+    except OSError as error:  # the event that reports it would be lost too
+        progress(f"roost: Cannot write the events: {error.strerror}.", RED)
+        raise
 
 
 def footer(outcome: Outcome) -> str:

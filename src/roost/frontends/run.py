@@ -14,11 +14,13 @@ PIPE_PATIENCE = 3.0
 
 
 async def run_once(door: PlainDoor, config: Config, options: Options, message: Send, delay: float) -> int:
-    door.handle_signals()
-    async with door.open(config, options) as conversation:
-        await asyncio.sleep(delay)
-        outcome = await conversation.send(message)
-    return EXIT_CODES[outcome.finish_reason]
+    async def turn() -> int:
+        async with door.open(config, options) as conversation:
+            await asyncio.sleep(delay)
+            outcome = await conversation.send(message)
+        return EXIT_CODES[outcome.finish_reason]
+
+    return await door.run(turn())
 
 
 async def with_piped_input(stdin: Stdin, prompt: str) -> str:
