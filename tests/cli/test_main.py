@@ -1,0 +1,86 @@
+import json
+import subprocess
+
+import pytest
+
+from roost.cli.main import split_command
+from tests.support.endpoint import call, fail, say
+from tests.support.user import ROOST, until
+
+
+@pytest.mark.parametrize(
+    ("argv", "command", "rest"),
+    [
+        ([], "chat", []),
+        (["fix the bug"], "run", ["fix the bug"]),
+        (["你好"], "run", ["你好"]),
+        (["sesions"], "sesions", []),
+        (["--model", "chat", "run", "hi"], "run", ["--model", "chat", "hi"]),
+        (["--resume", "2"], "chat", ["--session", "2"]),
+        (["--resume", "go on"], "run", ["--resume", "go on"]),
+        (["-v"], "version", []),
+        (["--setup"], "setup", []),
+    ],
+)
+def test_the_command_is_found_among_the_flags(argv, command, rest):
+    assert split_command(argv) == (command, rest)
+
+
+def test_a_mistyped_command_costs_no_request(user, endpoint):
+    assert "roost sessions" in user.run("sesions", code=2).stderr
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "step", "code", "reason"),
+    [
+        ([], say("ok"), 0, "stop"),
+        ([], fail(401, "bad key"), 1, "error"),
+        (["--attach", b"not \xff UTF-8"], say("ok"), 2, "error"),
+        (["--max-turns", "1"], call("list_files"), 3, "max_steps"),
+    ],
+)
+def test_json_ends_with_the_outcome_that_the_exit_code_reports(user, endpoint, flags, step, code, reason):
+    endpoint.play(step)
+    last = user.events("run", b"caf\xe9", *flags, code=code)[-1]
+    assert (last["type"], last["data"]["finish_reason"]) == ("turn.finished", reason)
+
+
+def test_piped_input_joins_the_prompt_and_only_the_answer_is_output(user, endpoint):
+    endpoint.play(call("list_files"), say("an \x1b[2J answer"))
+    done = user.run("explain this", stdin="\ufeffa log")
+    assert "explain this\\n\\na log" in endpoint.last.text
+    assert done.stdout == "an ␛[2J answer\n"
+    assert "2 steps · 2,000 tokens in, 200 out" in done.stderr
+
+
+@pytest.mark.parametrize("redirection", ["<&- >&- 2>&-", "2>&1 | true"])
+def test_a_turn_finishes_without_its_streams(user, endpoint, redirection):
+    endpoint.play(call("list_files"), say("done"))
+    line = f'"$0" run go {redirection}'
+    subprocess.run(["sh", "-c", line, ROOST], cwd=user.work, env=user.env, input=b"", check=True)
+    assert [row["status"] for row in user.json("sessions")] == ["finished"]
+
+
+def test_nothing_heavy_is_imported_before_the_first_request(user, endpoint):
+    report, imported = user.root / "imports", set()
+
+    def look(request):
+        imported.update(line.rpartition("|")[2].strip() for line in report.read_text().splitlines())
+        return say("ok")
+
+    endpoint.play(look)
+    user.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    with report.open("w") as file:
+        assert user.spawn("run", "hi", stderr=file).wait() == 0
+    assert "sqlite3" in imported
+    assert not imported & {"difflib", "httpx", "jinja2", "psutil", "pydantic", "rich", "tempfile"}
+
+
+def test_sigterm_ends_the_stream_with_one_last_event(user, endpoint):
+    endpoint.play(call("bash", command="touch started; sleep 60"))
+    process = user.spawn("run", "--yes", "--json", "go")
+    until((user.work / "started").exists)
+    process.terminate()
+    types = [json.loads(line)["type"] for line in process.communicate()[0].splitlines()]
+    assert (process.returncode, types.index("turn.finished")) == (130, len(types) - 1)

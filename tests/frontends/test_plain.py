@@ -1,0 +1,102 @@
+import os
+import select
+import signal
+from contextlib import closing
+
+import psutil
+import pytest
+
+from roost.protocol.operations import Answer
+from roost.store.store import Store
+from tests.support.endpoint import call, say
+from tests.support.user import until
+
+WRITE = call("write_file", path="new.txt", content="hello\n")
+
+
+class Terminal:
+    def __init__(self, user):
+        self._user, self._unread = user, b""
+        self.screen, self.device = os.openpty()
+
+    def start(self, *args):
+        return self._user.spawn(*args, stdin=self.device, stdout=self.device, stderr=self.device)
+
+    def type(self, keys):
+        os.write(self.screen, keys.encode())
+
+    def expect(self, text):
+        """What was shown up to `text`."""
+        while text.encode() not in self._unread:
+            assert select.select([self.screen], [], [], 30)[0], self._unread
+            self._unread += os.read(self.screen, 4096)
+        shown, _, self._unread = self._unread.partition(text.encode())
+        return shown.decode()
+
+
+@pytest.fixture
+def terminal(user):
+    opened = Terminal(user)
+    yield opened
+    os.close(opened.screen)
+    os.close(opened.device)
+
+
+def test_a_question_shows_the_diff_ignores_earlier_keys_and_passes_on_a_note(user, endpoint, terminal):
+    endpoint.play(WRITE, say("done"))
+    terminal.type("y\n")
+    process = terminal.start("run", "go")
+    assert "+hello" in terminal.expect("[y/")
+    terminal.type("n call it old.txt\n")
+    terminal.expect("done")
+    assert process.wait() == 0
+    assert "call it old.txt" in endpoint.last.results[0]
+    assert not (user.work / "new.txt").exists()
+
+
+def test_another_process_can_answer(user, endpoint, terminal):
+    endpoint.play(WRITE, say("done"))
+    terminal.start("run", "go")
+    terminal.expect("[y/")
+    with closing(Store(user.home)) as store:
+        ((request, session),) = store.database.query("SELECT id, session_id FROM approvals")
+        store.deliver(session, Answer(request, "allow"))
+    terminal.expect("done")
+    assert (user.work / "new.txt").read_text() == "hello\n"
+
+
+def test_a_chat_goes_on_after_ctrl_c_at_a_question(user, endpoint, terminal):
+    endpoint.play(WRITE, say("still here"))
+    process = terminal.start("chat", "--plain")
+    terminal.type("go\n")
+    terminal.expect("[y/")
+    process.send_signal(signal.SIGINT)
+    terminal.expect("Interrupted")
+    terminal.type("again\n")
+    terminal.expect("still here")
+    terminal.type("\x04")
+    terminal.expect("Resume with")
+    assert process.wait() == 0
+    assert "did nothing" in endpoint.last.results[0]
+
+
+def test_ctrl_c_ends_the_command_and_keeps_the_history(user, endpoint):
+    endpoint.play(call("bash", command="sleep 60 & echo $! > new; mv new pid; wait"), say("done"))
+    process = user.spawn("run", "--yes", "the first task")
+    until((user.work / "pid").exists)
+    sleeper = psutil.Process(int((user.work / "pid").read_text()))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+    user.run("run", "--continue", "go on")
+    assert "the first task" in endpoint.last.text
+
+
+def test_a_piped_chat_takes_a_turn_a_line_and_outlives_a_bad_command(user, endpoint):
+    done = user.run(stdin="first\r\n\n/nonsense\n/etc/hosts is what?\n/new\nthird", code=2)
+    assert "no command /nonsense" in done.stderr
+    assert ["first" in str(request.messages[1:]) for request in endpoint.requests] == [True, True, False]
+
+
+def test_a_chat_refuses_a_bad_attachment_once(user):
+    assert user.run("--attach", "missing", stdin="one\ntwo\n", code=2).stderr.count("Cannot attach") == 1
