@@ -1,0 +1,84 @@
+"""Brace and glob expansion, bounded."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from msgspec import Struct
+
+from roost.policy.shell.state import Stream
+from roost.policy.shell.syntax import Syntax
+
+MAX_ENTRIES = 20_000  # folder entries looked at for one glob
+MAX_MATCHES = 2_000
+
+
+class Piece(Struct, frozen=True):
+    """A part of a word. Only bare text, which is neither quoted nor expanded, can be brace syntax."""
+
+    text: str
+    bare: bool = False
+    splits: bool = False  # the value of an unquoted variable
+    unknown: Stream | None = None
+
+
+def expand_braces(pieces: list[Piece], syntax: Syntax) -> list[list[Piece]]:
+    with syntax:
+        groups: list[list[int]] = []
+        for index, piece in enumerate(pieces):
+            mark = piece.text if piece.bare else ""
+            if mark == "{":
+                groups.append([index])
+            elif mark == "," and groups:
+                groups[-1].append(index)
+            elif mark == "}" and groups:
+                cuts = [*groups.pop(), index]
+                options = [pieces[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
+                if len(options) == 1 and not (options := _sequence(options[0], syntax)):
+                    continue
+                head, tail = pieces[: cuts[0]], pieces[index + 1 :]
+                syntax.spend(len(pieces) // 16)
+                return [word for option in options for word in expand_braces(head + option + tail, syntax)]
+        return [pieces]
+
+
+def _sequence(pieces: list[Piece], syntax: Syntax) -> list[list[Piece]]:
+    text = "".join(piece.text if piece.bare else " " for piece in pieces)
+    found = re.fullmatch(
+        r"(?:(-?\d{1,18})\.\.(-?\d{1,18})|([A-Za-z])\.\.([A-Za-z]))(?:\.\.-?(\d{1,18}))?", text
+    )
+    if not found:
+        return []
+    first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
+    direction = 1 if first <= last else -1
+    values = range(first, last + direction, (int(found[5] or 1) or 1) * direction)
+    syntax.spend(len(values))
+    width = max(len(found[1]), len(found[2])) if re.search(r"(^|\.)-?0\d", text) and found[1] else 0
+    return [[Piece(str(value).zfill(width) if found[1] else chr(value), bare=True)] for value in values]
+
+
+def expand_glob(pattern: str, folder: Path) -> list[str] | None:
+    """The names that bash would put for `pattern`, or None if they cannot be told."""
+    if "[:" in pattern or "[=" in pattern or "[." in pattern.replace("[.]", ""):
+        return None
+    found, seen = [""], 0
+    parts = pattern.replace("[^", "[!").split("/")
+    for index, part in enumerate(parts):
+        slash = "/" if index < len(parts) - 1 else ""
+        if not re.search(r"[*?[]", part):
+            found = [name + part + slash for name in found]
+            continue
+        parents, found = found, []
+        for parent in parents:
+            try:
+                names = os.listdir(folder / parent)
+            except (OSError, ValueError):
+                continue
+            seen += len(names)
+            if seen > MAX_ENTRIES:
+                return None
+            visible = (name for name in names if part.startswith(".") or not name.startswith("."))
+            found += [parent + name + slash for name in visible if fnmatchcase(name, part)]
+    found = sorted(name for name in found if os.path.lexists(os.path.join(folder, name)))
+    return found if len(found) <= MAX_MATCHES else None
