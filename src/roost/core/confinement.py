@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from roost.core.context import Context
@@ -43,11 +44,11 @@ async def wrapper_for(ctx: Context, command: str = "") -> Sequence[str]:
 
 def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
     sensitive_name, agent_name = _matcher(SENSITIVE_NAMES), _matcher(AGENT_NAMES)
-    ruled = bool(paths.rule_places)
+    ruled, unwritable = bool(paths.rule_places), _write_denials(paths)
     read_only = _resolved(paths.agent_files)
 
     def secret(text: str, name: str) -> bool:
-        if ruled and paths.denied(text):
+        if ruled and unwritable(text) and paths.denied(text):
             return True
         if not full or not sensitive_name(name) or name in _PUBLIC_CERTIFICATES:
             return False
@@ -57,7 +58,7 @@ def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
     def secret_or_note(text: str, name: str) -> bool:
         if secret(text, name):
             return True
-        if (agent_name(name) and paths.configures_agent(text)) or (ruled and paths.denied(text, write=True)):
+        if (agent_name(name) and paths.configures_agent(text)) or (ruled and unwritable(text)):
             read_only.add(real(text))
         return False
 
@@ -77,6 +78,12 @@ def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
         readable=frozenset(readable),
         read_only=frozenset(path for path in read_only if any(map(path.is_relative_to, writable))),
     )
+
+
+@lru_cache(maxsize=2)
+def _write_denials(paths: PathPolicy) -> Callable[[str], bool]:
+    """Remembered, because matching rules costs far more than listing. Read denials are among them."""
+    return lru_cache(maxsize=200_000)(lambda text: paths.denied(text, write=True))
 
 
 def _resolved(paths: Iterable[Path]) -> set[Path]:
