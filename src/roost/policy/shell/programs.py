@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from posixpath import join
+from posixpath import basename, join
 
 from msgspec.structs import replace
 
@@ -51,6 +51,7 @@ def _apply(name: str, program: Program, words: Sequence[str]) -> Usage:
     read_only = _only_reads(program, found) and not hides_unsafe_flag(program, words)
     takes_paths = program.operands.split()[-1] != "text" or bool(program.read)
     reads = _values(found, "read")
+    reads += tuple(path[1:] for path in reads if path.startswith("@"))  # a file of options, for binutils
     if takes_paths:
         reads += _possible_paths(_values(found, "unknown", "indirect", "unsafe"))
     if program.strict and not read_only:
@@ -60,7 +61,7 @@ def _apply(name: str, program: Program, words: Sequence[str]) -> Usage:
     return Usage(
         read_only=read_only,
         reads=reads,
-        changes=_values(found, "write"),
+        changes=_values(found, "write") + (_copies(program, found) if program.copies else ()),
         any_arguments=read_only and _takes_anything(program, found),
         takes_paths=takes_paths,
         lists_files=read_only and _lists_files(name, found),
@@ -71,9 +72,19 @@ def _values(found: list[Argument], *roles: str) -> tuple[str, ...]:
     return tuple(each.value for each in found if each.role in roles and each.value not in ("", "-"))
 
 
+def _copies(program: Program, found: list[Argument]) -> tuple[str, ...]:
+    """Where the sources land if the target turns out to be a folder."""
+    operands = [each.value for each in found if not each.flag]
+    targets = [each.value for each in found if each.flag in program.write.split()]
+    sources, targets = (operands, targets) if targets else (operands[:-1], operands[-1:])
+    return tuple(join(target, basename(source.rstrip("/"))) for target in targets for source in sources)
+
+
 def _only_reads(program: Program, found: list[Argument]) -> bool:
     roles = {argument.role for argument in found}
     if program.mutates or roles & {"write", "unsafe", "indirect"} or (program.strict and "unknown" in roles):
+        return False
+    if program.strict and any(not each.flag and re.match("-.", each.value) for each in found):
         return False
     if program.needs and not any(argument.flag in program.needs.split() for argument in found):
         return False
@@ -151,15 +162,15 @@ def _find(words: list[str]) -> Usage:
     in_expression = False
     rest = iter(words)
     for word in rest:
-        in_expression |= word in ("(", "!") or bool(re.match(r"-[a-z]{2}", word))
+        in_expression |= word in ("(", "!") or bool(re.match(r"-(?![dsxEHLPX]*(?:f[/.~]|f?$))[a-z]{2}", word))
         if word in _FIND_WRITE:
             changes.append(next(rest, ""))
         elif word in _FIND_TEXT.split():
             next(rest, "")
         elif word == "-samefile" or re.fullmatch(r"-[acB]?newer(?:[aBcm][aBcm])?", word):
             reads.append(next(rest, ""))
-        elif not in_expression and not word.startswith("-"):
-            roots.append(word)
+        elif not in_expression:
+            roots += _possible_paths([word]) if word.startswith("-") else [word]
     roots = roots or ["."]
     read_only = not any(word in _FIND_UNSAFE for word in words)
     return Usage(
@@ -188,6 +199,12 @@ def _tar(words: list[str]) -> Usage:
     return replace(found, read_only=found.read_only and not remote)
 
 
+def _yq(words: list[str]) -> Usage:
+    # The expression is optional: the first operand is a file whenever one of that name exists.
+    found = _by_table(["yq", *words])
+    return replace(found, reads=tuple(dict.fromkeys(found.reads + _possible_paths(words))))
+
+
 def _dd(words: list[str]) -> Usage:
     return Usage(
         reads=tuple(word[3:] for word in words if word.startswith("if=")),
@@ -202,4 +219,13 @@ def _ps(words: list[str]) -> Usage:
 
 
 # Programs whose grammar a row alone cannot describe.
-_SPECIAL = {"git": _git, "find": _find, "sed": _sed, "gsed": _sed, "tar": _tar, "dd": _dd, "ps": _ps}
+_SPECIAL = {
+    "git": _git,
+    "find": _find,
+    "sed": _sed,
+    "gsed": _sed,
+    "tar": _tar,
+    "yq": _yq,
+    "dd": _dd,
+    "ps": _ps,
+}

@@ -2,20 +2,22 @@
 
 import re
 
-# A bracket expression that holds the delimiter ends in different places for GNU and BSD, so it is refused.
-_BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|(?!{end}|\[[:.=])[^\]\n])*+\]"
-_REGEX = rf"(?:\\.|{_BRACKET}|(?!{{end}})[^\\\[\n])*+"
-_SLASHED = "/" + _REGEX.format(end="/") + "/"
-
-_SED_ADDRESS = rf"(?:[0-9$+~]++|{_SLASHED}[IM]*+)"
+_SED_BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|(?!\[[:.=])[^\]\n])*+\]"
+_SED_ADDRESS = rf"(?:[0-9$+~]++|/(?:\\.|{_SED_BRACKET}|[^/\\\[\n])*+/[IM]*+)"
 _SED_COMMAND = (
-    rf"[\s;]*+(?:{_SED_ADDRESS}(?: *, *{_SED_ADDRESS})?)?[ !]*+(?:[{{}}]|\#.*+|[aic][ \\][^\n]*+|(?:"
-    r"[pPdDnNgGhHxzF=]|[lqQ] *\d*|[:btT] *\w*+(?!\})"
-    rf"|[sy](?P<end>[/|,#@:!%~_+=]){_REGEX.format(end='(?P=end)')}(?P=end)"
+    rf"[\s;]*+(?:{_SED_ADDRESS}(?: *, *{_SED_ADDRESS})?)?[ !]*+"
+    r"(?:[{}]|#.*+|[aic][ \\].*+"  # blocks, comments and text that runs to the end of the line
+    r"|(?:[pPdDnNgGhHxzF=]|[lqQ] *\d*|[:btT] *\w*+|y/[^/\\\n]*/[^/\\\n]*/"
+    rf"|s(?P<end>[/|,#@:!%~_+=])(?:\\.|{_SED_BRACKET}|(?!(?P=end))[^\\\[\n])*+(?P=end)"
     r"(?:\\.|(?!(?P=end))[^\\\n])*+(?P=end)[gpiImM\d]*+"
     r") *+(?=[;}\n]|\Z))"
 )
-_AWK_TOKEN = r'"(?:\\.|[^"\\\n])*+"|#.*|\w+|\|\||&&|>=|\+\+|--|\\\n|[^ \t]'
+
+_AWK_TOKEN = r'"(?:\\.|[^"\\\n])*+"|#.*|\w+|\|\||\+\+|--|\\\n|>=|[^ \t]'
+# Awks disagree on whether a slash inside brackets ends the regex, so that does not match.
+_AWK_REGEX = r"/(?:\\.|\[\^?+\]?+(?:\\.|\[:[a-z]+:\]|[^\[\]/\\\n])*+\]|[^/\\\[\n])*+/"
+_AWK_BEFORE_REGEX = ("print", "printf", "return", "||", ">=", *"\n{};(,!~=?:&<>")
+_AWK_BEFORE_EITHER = ("length", "else", "do", "in", "exit", "case")
 _AWK_REFUSED = ("|", "@", '"', "\\")
 
 
@@ -33,29 +35,22 @@ def sed_only_prints(script: str) -> bool:
 
 
 def _awk_tokens(script: str) -> list[str] | None:
-    token, regex = re.compile(_AWK_TOKEN), re.compile(_SLASHED)
+    token, regex = re.compile(_AWK_TOKEN), re.compile(_AWK_REGEX)
     tokens = ["\n"]
     position = 0
     while match := token.search(script, position):
-        if match[0] == "/":
-            last = tokens[-1]
-            if last in ("print", "printf", "return") or last in ("&&", "||", *"\n{};(,!~=?:"):
-                match = regex.match(script, match.start())
-            elif not re.fullmatch(r"\d+|\w\w?", last) or last in ("do", "in"):
-                # Awks differ on whether this divides or opens a regex.
-                match = None if _may_hide_code(script[match.end() :]) else match
-            if not match:
-                return None
+        last = tokens[-1]
+        if match[0] == "/" and last in _AWK_BEFORE_REGEX:
+            match = regex.match(script, match.start())
+        elif match[0] == "/" and (last in _AWK_BEFORE_EITHER or not re.fullmatch(r"\w+|\]", last)):
+            # This may divide or open a regex. Only with no later slash is it sure to divide.
+            match = None if "/" in script[match.end() :] else match
+        if not match:
+            return None
         position = match.end()
         if not match[0].startswith(("#", "\\\n")):
             tokens.append(match[0])
     return tokens
-
-
-def _may_hide_code(rest: str) -> bool:
-    """Whether reading up to the next slash as a regex would move where a string, comment or print ends."""
-    between, slash, after = rest.partition("\n")[0].partition("/")
-    return bool(slash) and any(mark in between for mark in '"#;{}()') and any(mark in after for mark in ">|(")
 
 
 def awk_only_prints(script: str) -> bool:
@@ -67,7 +62,7 @@ def awk_only_prints(script: str) -> bool:
     for token in tokens:
         if token in _AWK_REFUSED or (printing and token == ">" and depth <= 0):
             return False
-        if token.lstrip("0123456789") in ("print", "printf"):
+        if token in ("print", "printf"):
             printing, depth = True, 0
         elif token in (";", "}"):
             printing = False
@@ -89,10 +84,10 @@ def printf_only_prints(template: str) -> bool:
     return not re.search(r"%[^a-zA-Z%]*+[hjlLtz]*n", template)
 
 
-def only_local_names(names: str) -> bool:
+def is_local_name(name: str) -> bool:
     """Variables that steer programs (PATH, GIT_PAGER) are upper case, and a subscript can run a command."""
-    return all(name.isidentifier() and name.islower() for name in names.split("\n") if name)
+    return name.isidentifier() and name.islower()
 
 
-def only_strictness_options(names: str) -> bool:
-    return set(names.split()) <= {"errexit", "nounset", "pipefail", "xtrace", "+e", "+u", "+x"}
+def is_strictness_option(name: str) -> bool:
+    return name in ("errexit", "nounset", "pipefail", "xtrace", "+e", "+u", "+x")

@@ -13,7 +13,7 @@ _GIT_HISTORY = Program(
     attached="-U -M -C -B --format --pretty --date --word-diff-regex", plain="--text",
     unsafe="--ext-diff --textconv --show-signature --help",
 )
-_GIT_LISTING = "--contains --no-contains --merged --no-merged --points-at"
+_GIT_LISTING = "-l --list --contains --no-contains --merged --no-merged --points-at"
 
 _ROWS = {
     # Shell builtins and facts about the machine
@@ -23,11 +23,11 @@ _ROWS = {
     "printf": Program("script text", unsafe="-v", ordered=True, check=scripts.printf_only_prints),
     "test, [": Program(unsafe="-v -R", bundles=False),
     "read": Program("script", text="-d -n -N -t", script="-a", plain="-r", strict=True, ordered=True,
-                    check=scripts.only_local_names),
+                    check=scripts.is_local_name),
     "set": Program("script", script="-o", needs="-e -u -x -o", strict=True,
-                   check=scripts.only_strictness_options),
+                   check=scripts.is_strictness_option),
     "date": Program("script", text="-d --date -v", read="-r --reference", attached="-I --iso-8601 --rfc-3339",
-                    plain="-u -R --utc", strict=True, check=lambda form: form[:1] in ("", "+")),
+                    plain="-u -R --utc", strict=True, check=lambda form: form.startswith("+")),
     "hostname": Program("unsafe", plain="-s -I --short", strict=True),
     "ps": Program("script", text="-o -O -p -u -U -C --pid --ppid", attached="--sort", unsafe="-E",
                   check=lambda bsd_flags: "e" not in bsd_flags),
@@ -77,7 +77,7 @@ _ROWS = {
     "sed, gsed": Program(
         "script read", script="-e --expression", first="-e --expression -f --file", unsafe="-f --file -l",
         in_place="-i -I --in-place", check=scripts.sed_only_prints),
-    "awk, gawk, mawk, nawk": Program("script read", text="-F -v", first="-f", strict=True, ordered=True,
+    "awk, gawk, mawk, nawk": Program("script read", text="-F -v", strict=True, ordered=True,
                                      check=scripts.awk_only_prints),
     "jq": Program("script read", text="--arg --argjson --indent", read="--slurpfile --rawfile --argfile",
                   pairs="--arg --argjson --slurpfile --rawfile --argfile", plain="--slurp",
@@ -107,10 +107,11 @@ _ROWS = {
                          plain="--ignore-rev", unsafe="--help"),
     "git grep": Program("text read", text="-e -A -B -C -m", read="-f", first="-e -f", plain="--text",
                         unsafe="-O --open-files-in-pager --textconv --help", walks=True),
-    "git branch": Program("unsafe text", first=f"-l --list {_GIT_LISTING}", text="--sort --format", strict=True,
-                          plain="-a -r -v -i --all --remotes --verbose --show-current --color --no-color"),
-    "git tag": Program("unsafe text", first=f"-l --list {_GIT_LISTING}", text="--sort --format", attached="-n",
-                       strict=True),
+    "git branch": Program("unsafe text", first=_GIT_LISTING, text="--sort --format",
+                          plain="-a -r -v -i --all --remotes --verbose --show-current --color --no-color",
+                          strict=True),
+    "git tag": Program("unsafe text", first=_GIT_LISTING, text="--sort --format",
+                       attached="-n", strict=True),
     "git reflog": Program("unsafe", text="-n", plain="-0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --oneline --all",
                           attached="--date --format", strict=True),
     "git remote, git submodule": Program("unsafe", plain="-v --verbose", strict=True),
@@ -118,8 +119,9 @@ _ROWS = {
     "git config, git config get, git config list": Program(
         "script unsafe", read="-f --file", strict=True, ordered=True,
         plain="-l --list --get --get-all --get-regexp --local --global --show-origin --show-scope --bool",
-        check=lambda key: not key or "." in key),
-    "git commit, git merge, git notes, git stash": Program(text="-m --message", read="-F --file", mutates=True),
+        check=lambda key: "." in key),
+    "git commit, git merge, git notes, git stash": Program(
+        text="-m --message", read="-F --file", mutates=True),
     "git rm, git mv, git restore": Program("write", text="-s --source", mutates=True),
 
     # Installed packages
@@ -135,7 +137,7 @@ _ROWS = {
     "truncate": Program("write", text="-s --size", read="-r --reference", mutates=True),
     "chmod": Program("text write", read="--reference", first="--reference -r -w -x", mutates=True),
     "chown, chgrp": Program("text write", read="--reference", first="--reference", mutates=True),
-    "mv": Program("write", write="-t --target-directory", text="-S --suffix", mutates=True),
+    "mv": Program("write", write="-t --target-directory", text="-S --suffix", copies=True, mutates=True),
     "cp, ln": Program(write="-t --target-directory", text="-S --suffix", copies=True, mutates=True),
     "install": Program(write="-t --target-directory", text="-m -o -g -S --mode --owner --group",
                        in_place="-d --directory", copies=True, mutates=True),
@@ -143,8 +145,8 @@ _ROWS = {
 
 # Not here: launchers that load a project's own code even to print a version (yarn, pnpm, mvn, pytest).
 _VERSIONED = {
-    "--version": "python python3 pip pip3 uv node npm deno bun ruby perl php java javac cargo rustc gcc g++ cc"
-                 " clang make cmake git bash zsh docker curl wget ruff tar awk sqlite3 psql gh",
+    "--version": "python python3 pip pip3 uv node npm deno bun ruby perl php java javac cargo rustc gcc g++"
+                 " cc clang make cmake git bash zsh docker curl wget ruff tar awk sqlite3 psql gh",
     "-V": "python python3 pip pip3 uv cargo rustc",
     "-v": "node npm bun ruby perl php",
     "-version": "java javac",
