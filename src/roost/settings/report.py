@@ -6,23 +6,19 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from roost.protocol.redaction import RULES, SECRET_WORDS, Redactor
 from roost.settings.config import Config
 from roost.settings.layers import Key, Layer, leaves, merge
 from roost.settings.schema import Settings
 
 HIDDEN = "***"
 
-_SECRET_WORD = r"(?:key|token|secret|password|passwd|auth|authorization)"
-_SECRET_FLAG = re.compile(rf"--?[\w-]*{_SECRET_WORD}", re.IGNORECASE)
+_SECRET_FLAG = re.compile(rf"--?[\w-]*(?:{'|'.join(SECRET_WORDS)})", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:Bearer |Basic )?\$\{\w+\}")
-_SECRETS = re.compile(
-    r"(?<=://)[^/\s]+(?=@)"  # a URL's user and password
-    r"|(?<=\?)[\w.-]+=\S+"  # a URL's query
-    r"|\b(?:sk|gh[pousr]|github_pat|gsk|xox[a-z]|hf)[-_][\w-]{8,}"
-    r"|\b(?=[a-z]{0,40}\d)[a-z0-9]{24,}"
-    rf"|({_SECRET_WORD}(?:=|: ?)(?:Bearer |Basic )?|Bearer |--[\w-]{{0,20}}{_SECRET_WORD} )(?!\$|Bearer)\S+",
-    re.IGNORECASE,
-)
+# Stricter than for records, where these would hide every search URL and commit id.
+_URL_QUERY = ("?", r"\?([\w.-]+=\S+)")
+_LONG_WORD = ("", r"\b(?=[a-z]{0,40}\d)([a-z0-9]{24,})")
+_REDACTOR = Redactor(rules=(*RULES, _URL_QUERY, _LONG_WORD), mask=HIDDEN)
 
 
 class Row(Struct, frozen=True):
@@ -52,7 +48,7 @@ def _shown(key: Key, value: Any) -> Any:
 
 def _scrubbed(value: Any) -> Any:
     if isinstance(value, str):
-        return _SECRETS.sub(lambda match: (match[1] or "") + HIDDEN, value)
+        return _REDACTOR.text(value)
     if isinstance(value, dict):
         return {name: _scrubbed(item) for name, item in value.items()}
     if isinstance(value, list):
