@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from roost.frontends.printer import Printer, print_json, progress
 from roost.models.selection import NoModel
 from roost.protocol.errors import UsageError
 from roost.protocol.operations import Send
+from roost.settings import trust
 from roost.settings.config import Config
 from roost.settings.options import Options
 
@@ -38,30 +40,61 @@ def enter(args: Namespace, door: Callable[[Config, Options], Awaitable[int]], *,
         session=args.session,
         resume_latest=resume_latest,
         persist=args.persist,
+        trace=args.trace,
         attended=os.isatty(0),
         role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
     )
 
-    async def work(options: Options) -> int:
-        return await door(config_from(args), options)
+    can_ask = options.attended and os.isatty(2) and not args.json
+    config = config_from(args)
+    if can_ask and args.mode != "dontAsk" and config.asks and not config.trusted and _offer_trust(config):
+        config = config_from(args)
+
+    async def work(config: Config, options: Options) -> int:
+        return await door(config, options)
 
     try:
         try:
-            return asyncio.run(work(options))
+            return asyncio.run(work(config, options))
         except NoModel as error:
-            if not options.attended or args.json:
+            if not can_ask:
                 raise
-            return asyncio.run(work(replace(options, model=_offer_local(error))))
+            model = _offer_model(config, error)
+        return asyncio.run(work(config_from(args), replace(options, model=model)))
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
 
 
-def _offer_local(error: NoModel) -> str:
-    progress(str(error), "")
-    progress("\nUse a local model now? It needs no account, and is downloaded once. [y/N]", "")
-    if input().strip().lower() not in ("y", "yes"):
-        raise NoModel("No model was chosen. `roost setup` picks one.")
-    return "local"
+def _offer_trust(config: Config) -> bool:
+    changed = str(config.cwd) in trust.trusted_folders(config.home)
+    news = "have changed since you trusted it" if changed else "need your trust"
+    progress("\n".join([f"The settings of {config.cwd} {news}.", *trust.describe(config.asks)]), "")
+    if _ask("Trust this folder? If not, Roost goes on without them. [y/N]") not in ("y", "yes"):
+        return False
+    trust.grant(config.home, config.cwd, config.asks)
+    return True
+
+
+def _offer_model(config: Config, error: NoModel) -> str:
+    progress(f"{error}\n", "")
+    progress("  s  Set up a provider or a server now", "")
+    progress("  l  Use a local model: no account, one download", "")
+    answer = _ask("Which? [s/l, or Enter to leave]")
+    if answer in ("s", "setup"):
+        from roost.cli.setup import set_up
+
+        return set_up(config)
+    if answer in ("l", "local"):
+        return "local"
+    raise NoModel("No model was chosen. `roost setup` picks one.")
+
+
+def _ask(question: str) -> str:
+    import termios
+
+    termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
+    print(question, end=" ", file=sys.stderr, flush=True)
+    return input().strip().lower()
 
 
 def _read_role(path: Path) -> str:
