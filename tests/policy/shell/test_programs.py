@@ -72,7 +72,6 @@ def test_a_writer_names_the_paths_it_changes(line, changes):
     [
         "env",
         "printenv",
-        "set",
         "ps auxe",
         "ps -auxe",
         "jq -n env",
@@ -83,9 +82,7 @@ def test_a_writer_names_the_paths_it_changes(line, changes):
         "sed 'r /a' b",
         "sed 'w a' -e p",
         "sort -t -- -o a",
-        "read PATH",
         "printf %n PATH",
-        "set -a",
         "tar -tf host:a.tar",
         "git branch --format --list topic",
         "git 'stash list'",

@@ -82,12 +82,3 @@ def yq_only_prints(script: str) -> bool:
 def printf_only_prints(template: str) -> bool:
     """The shell's `%n` assigns to a variable."""
     return not re.search(r"%[^a-zA-Z%]*+[hjlLtz]*n", template)
-
-
-def is_local_name(name: str) -> bool:
-    """Variables that steer programs (PATH, GIT_PAGER) are upper case, and a subscript can run a command."""
-    return name.isidentifier() and name.islower()
-
-
-def is_strictness_option(name: str) -> bool:
-    return name in ("errexit", "nounset", "pipefail", "xtrace", "+e", "+u", "+x")

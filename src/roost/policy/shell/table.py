@@ -16,16 +16,12 @@ _GIT_HISTORY = Program(
 _GIT_LISTING = "-l --list --contains --no-contains --merged --no-merged --points-at"
 
 _ROWS = {
-    # Shell builtins and facts about the machine
-    "echo, true, false, :, pwd, exit, return, break, continue, sleep, seq, expr, basename, dirname, tr, type,"
+    # Facts about the machine, and builtins that leave the shell as it is (builtins.py has the others)
+    "echo, true, false, pwd, sleep, seq, expr, basename, dirname, tr, type,"
     "which, whereis, whoami, id, groups, uname, arch, nproc, uptime, free, tty, locale, getconf, sw_vers":
         Program("text"),
     "printf": Program("script text", unsafe="-v", ordered=True, check=scripts.printf_only_prints),
     "test, [": Program(unsafe="-v -R", bundles=False),
-    "read": Program("script", text="-d -n -N -t", script="-a", plain="-r", strict=True, ordered=True,
-                    check=scripts.is_local_name),
-    "set": Program("script", script="-o", needs="-e -u -x -o", strict=True,
-                   check=scripts.is_strictness_option),
     "date": Program("script", text="-d --date -v", read="-r --reference", attached="-I --iso-8601 --rfc-3339",
                     plain="-u -R --utc", strict=True, check=lambda form: form.startswith("+")),
     "hostname": Program("unsafe", plain="-s -I --short", strict=True),
