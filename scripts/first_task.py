@@ -8,7 +8,7 @@ from pathlib import Path
 from roost.models.selection import NoModel, open_model
 from roost.settings.load import load_config
 
-DEFAULT_TASK = "Read the file LICENSE and tell me which license this project uses."
+DEFAULT_TASK = "Read ./LICENSE and tell me which licence this project uses."
 
 
 async def has_model() -> bool:

@@ -103,7 +103,9 @@ def _dispatch(command: str, arguments: list[str]) -> int:
     parser = Parser(prog=f"roost {command}", description=known[command][1] + ".", allow_abbrev=False)
     add_common_flags(parser)
     module.configure(parser)
-    return int(module.run(parser.parse_args(arguments)))
+    # Flags may stand between a command's words, but argparse's mode for that loses a `--`.
+    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    return int(module.run(parse(arguments)))
 
 
 def _own_commands() -> dict[str, tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Which rule speaks of which part of a call. A rule that tightens matches generously, an allow rule strictly."""
+"""Which rule speaks of which part of a call. Deny and ask match generously, allow strictly."""
 
 from collections.abc import Iterable
 

@@ -11,13 +11,14 @@ from roost.settings.rule_syntax import MAX_PATTERN
 
 # With other arguments these do something else altogether, so only the very same line is offered.
 _EXACT_ONLY = frozenset(
-    "rm rmdir mv cp ln dd tee chmod chown kill pkill killall truncate shred sudo doas su ssh scp rsync curl wget "
-    "nc sed awk find xargs env eval exec".split()
+    "rm rmdir mv cp ln dd tee chmod chown kill pkill killall truncate shred sudo doas su ssh scp rsync "
+    "curl wget nc sed awk find xargs env eval exec".split()
 )
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|node|deno|ruby|perl|php|bash|sh|zsh|source|\.)")
 _NEEDS_SUBCOMMAND = frozenset(
     "git gh npm npx pnpm yarn bun uv uvx pip cargo go docker kubectl aws gcloud".split()
 )
+_PLAIN_OPERANDS = frozenset("touch mkdir sleep pytest mypy tsc eslint prettier black".split())
 _TAKES_TARGET = frozenset({"run", "exec", "compose", "pip", "tool", "pr", "issue", "stash", "remote"})
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 
@@ -64,7 +65,7 @@ def _reusable_length(words: tuple[str, ...]) -> int:
         if following[0] == "-m" and following[1]:
             return 3
         return 2 if following[0] and not following[0].startswith("-") else 0
-    if not _SUBCOMMAND.fullmatch(following[0]):
+    if program in _PLAIN_OPERANDS or not _SUBCOMMAND.fullmatch(following[0]):
         return 0 if program in _NEEDS_SUBCOMMAND else 1
     if following[0] in _TAKES_TARGET:
         target = _reusable_length(words[2:]) if _SUBCOMMAND.fullmatch(following[1]) else 0

@@ -27,4 +27,8 @@ class Workspace:
 
 
 def repository_root(folder: Path) -> Path | None:
-    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
+    """An empty `.git` folder is no repository: the sandbox puts one where there is none."""
+    for path in (folder, *folder.parents):
+        if os.path.isfile(path / ".git" / "HEAD") or os.path.isfile(path / ".git"):
+            return path
+    return None
