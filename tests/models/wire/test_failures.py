@@ -140,3 +140,11 @@ async def test_plain_json_requests(server):
 def test_retry_after_is_seconds_or_a_date():
     assert [seconds_to_wait(text) for text in ("2", "soon", "nan", "-1", None)] == [2, None, None, None, None]
     assert seconds_to_wait(formatdate(time.time() + 7200, usegmt=True)) == pytest.approx(7200, abs=600)
+
+
+async def test_a_kept_socket_that_the_server_dropped_is_replaced_once(server):
+    server.play(say("one"), None, say("two"), None)
+    model = server.model()
+    assert [(await ask(model)).text for _ in range(2)] == ["one", "two"]
+    assert (await failure(model)).retryable
+    assert len(server.bodies) == 5

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +10,7 @@ import msgspec
 from pyreqwest.client import Client, ClientBuilder
 from pyreqwest.exceptions import ConnectError, ConnectTimeoutError, PyreqwestError, RequestTimeoutError
 from pyreqwest.http import Url
+from pyreqwest.request import StreamRequest
 from pyreqwest.response import Response as RawResponse
 
 from roost.models.wire.failures import Unreachable, explanation
@@ -61,15 +62,26 @@ class Connection:
     @asynccontextmanager
     async def send(self, method: str, body: bytes | None = None) -> AsyncIterator[Response]:
         try:
-            self._client = self._client or self._connect()
-            request = self._client.request(method, self._url).headers(self._headers)
-            if body is not None:
-                request = request.body_bytes(body)
-            # With any buffer, a short stream would arrive all at once at its end.
-            async with request.streamed_read_buffer_limit(0).build_streamed() as raw:
+            async with AsyncExitStack() as stack:
+                reused = self._client is not None
+                try:
+                    raw = await stack.enter_async_context(self._request(method, body))
+                except PyreqwestError as error:
+                    # Some servers, llama.cpp among them, close a kept socket without saying so.
+                    if not reused or isinstance(error, ConnectError | RequestTimeoutError):
+                        raise
+                    raw = await stack.enter_async_context(self._request(method, body))
                 yield Response(raw)
         except PyreqwestError as error:
             raise self._failure(error) from None
+
+    def _request(self, method: str, body: bytes | None) -> StreamRequest:
+        self._client = self._client or self._connect()
+        request = self._client.request(method, self._url).headers(self._headers)
+        if body is not None:
+            request = request.body_bytes(body)
+        # With any buffer, a short stream would arrive all at once at its end.
+        return request.streamed_read_buffer_limit(0).build_streamed()
 
     async def aclose(self) -> None:
         client, self._client = self._client, None
