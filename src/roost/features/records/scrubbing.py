@@ -1,0 +1,55 @@
+"""Events as they may be written down or shown."""
+
+from msgspec.structs import replace
+
+from roost.models.selection import key_variables
+from roost.protocol.events import Event
+from roost.protocol.messages import Json, ToolCall
+from roost.protocol.redaction import Redactor, is_secret_name
+from roost.settings.config import Config
+
+MAX_STRING = 2000
+
+
+class Scrubber:
+    """Takes one session's events in order."""
+
+    def __init__(self, config: Config) -> None:
+        keys = key_variables(config)
+        variables = (*config.environ.items(), *config.dotenv.items())
+        known = [value for name, value in variables if name in keys or is_secret_name(name)]
+        self._redactor = Redactor([*known, *config.credentials.values()], limit=MAX_STRING)
+        self._calls: dict[str, dict[str | None, tuple[ToolCall, ToolCall]]] = {}
+
+    def scrub(self, event: Event) -> Event:
+        data = event.data
+        if event.type in ("model.response", "message.added"):
+            safe = self._redactor.json(data)
+            self._remember(event.agent_id, data, safe)
+            return replace(event, data=safe)
+        raw, clean = self._calls.get(event.agent_id, {}).get(event.span_id, (None, None))
+        if raw and clean and raw.arguments != clean.arguments and (summary := raw.summary):
+            # A summary has lost its field's name and may end inside a secret, so it is made anew.
+            texts = {name: value for name, value in data.items() if isinstance(value, str)}
+            data = data | {
+                name: text.replace(summary, clean.summary)
+                for name, text in texts.items()
+                if name in ("summary", "args", "title")
+            }
+        return replace(event, data=self._redactor.json(data))
+
+    def arguments(self, event: Event) -> Json | None:
+        """The redacted arguments of the call that the event is about."""
+        pair = self._calls.get(event.agent_id, {}).get(event.span_id)
+        return pair[1].arguments if pair else None
+
+    def _remember(self, agent_id: str, data: Json, safe: Json) -> None:
+        if calls := data.get("message", {}).get("calls"):
+            self._calls[agent_id] = {
+                call["id"]: (_call(call), _call(clean))
+                for call, clean in zip(calls, safe["message"]["calls"], strict=True)
+            }
+
+
+def _call(data: Json) -> ToolCall:
+    return ToolCall(data["id"], data["name"], data["arguments"])
