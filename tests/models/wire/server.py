@@ -66,9 +66,9 @@ class Server:
         self.bodies.append(json.loads(await reader.readexactly(size) or "null"))
         answer = self._script.pop(0) if len(self._script) > 1 else self._script[0]
         answer = answer(self.bodies[-1]) if callable(answer) else answer
-        headers = "".join(f"{name}: {value}\r\n" for name, value in answer.headers.items())
         if answer is None:  # hang up
             return False
+        headers = "".join(f"{name}: {value}\r\n" for name, value in answer.headers.items())
         writer.write(f"HTTP/1.1 {answer.status} X\r\nTransfer-Encoding: chunked\r\n{headers}\r\n".encode())
         for part in answer.parts:
             if isinstance(part, asyncio.Event):
