@@ -98,8 +98,9 @@ BUILTINS: dict[str, Builtin] = {
     "read": _read,
     "set": _set,
     "shift": _shift,
-    **dict.fromkeys(("declare", "typeset", "local", "readonly", "unset"), _declare(exported=False)),
-    **dict.fromkeys(("let", "mapfile", "readarray", "getopts"), _forget),
+    "command": _nothing,  # with -v; any other use is a wrapper
+    **dict.fromkeys(("declare", "typeset", "local", "unset"), _declare(exported=False)),
+    **dict.fromkeys(("let", "readonly", "mapfile", "readarray", "getopts"), _forget),
     **dict.fromkeys((":", "exit", "return", "break", "continue"), _nothing),
 }
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -25,22 +27,27 @@ class Piece(Struct, frozen=True):
 
 def expand_braces(pieces: list[Piece], syntax: Syntax) -> list[list[Piece]]:
     with syntax:
-        groups: list[list[int]] = []
-        for index, piece in enumerate(pieces):
-            mark = piece.text if piece.bare else ""
-            if mark == "{":
-                groups.append([index])
-            elif mark == "," and groups:
-                groups[-1].append(index)
-            elif mark == "}" and groups:
-                cuts = [*groups.pop(), index]
-                options = [pieces[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
-                if len(options) == 1 and not (options := _sequence(options[0], syntax)):
-                    continue
-                head, tail = pieces[: cuts[0]], pieces[index + 1 :]
+        for cuts in sorted(_groups(pieces)):
+            options = [pieces[start + 1 : end] for start, end in pairwise(cuts)]
+            if len(options) > 1 or (options := _sequence(options[0], syntax)):
+                head, tail = pieces[: cuts[0]], pieces[cuts[-1] + 1 :]
                 syntax.spend(len(pieces) // 16)
                 return [word for option in options for word in expand_braces(head + option + tail, syntax)]
+            syntax.spend(1 + len(pieces) // 16)
         return [pieces]
+
+
+def _groups(pieces: list[Piece]) -> Iterator[list[int]]:
+    """The positions of each pair of braces and of the commas directly inside it."""
+    opened: list[list[int]] = []
+    for index, piece in enumerate(pieces):
+        mark = piece.text if piece.bare else ""
+        if mark == "{":
+            opened.append([index])
+        elif mark == "," and opened:
+            opened[-1].append(index)
+        elif mark == "}" and opened:
+            yield [*opened.pop(), index]
 
 
 def _sequence(pieces: list[Piece], syntax: Syntax) -> list[list[Piece]]:

@@ -243,10 +243,13 @@ def _shell(line: Line, call: Call, name: str) -> Outcome:
     elif not rest or "s" in flags or rest[0].text in STDIN_NAMES:
         script = Word(call.stdin.text or "", call.stdin.text is not None, source=call.stdin)
         call = replace(call, stdin=Stream())
+        plain = False  # another command may take part of the same input, and so change the script
     elif not rest[0].known and rest[0].text.startswith("<("):
         script = Word(rest[0].source.text or "", known=False, source=rest[0].source)
     else:
         script = Word("", known=False)
+    if name != "bash" and re.search(r"\$'|\[\[|(?<!\$)\(\(|&>", script.text):
+        plain = False  # a POSIX shell reads these in another way
     if script.text or script.source.downloaded:
         _report(line, call, Usage(read_only=plain), understood=script.known)
         outcome = _script(line, call, script, state)

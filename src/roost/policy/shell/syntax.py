@@ -45,6 +45,7 @@ class Syntax:
         # To bash these are all parts of a word, while the grammar takes some of them for blanks.
         masked = re.sub(r"[^\t\n -~]", "%", text)
         masked = re.sub(r"(?<=\n)\\[\w./]|\\.", _mask_escape, masked)
+        masked = re.sub(r"(?<!\$)\{([\w./~-]*,[\w./~,-]*)\}", r"%\1%", masked)  # not a group of commands
         return self._parser.parse(masked.encode()).root_node
 
     def substitution_end(self, text: str, opening: int) -> int | None:

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from roost.policy.shell import blocklist
+from roost.policy.shell.builtins import BUILTINS
 from roost.policy.shell.command import Command
+from roost.policy.shell.programs import usage
 from roost.policy.shell.redirects import read_redirects
 from roost.policy.shell.simple import Call, judge
 from roost.policy.shell.spellings import expanded, harmless_assignment
@@ -20,6 +22,7 @@ MAX_ROUNDS = 100  # values of a `for` variable that are followed one by one
 SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
 REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
+JUMPS = (("break",), ("continue",), ("return",))
 KEYWORDS = ("{", "}", "!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac")
 
 
@@ -37,10 +40,10 @@ class Walk:
         self.commands.append(Command(text=text, complete=False, understood=False, spellings=(text.strip(),)))
 
     def script(self, text: str, state: State, stdin: Stream) -> Outcome:
-        if re.search(r"[^\s\\]\\\n[^\s]", text):  # the grammar ends a word here, and bash does not
+        root = self.syntax.parse(text)
+        if _continues_a_word(text, root):
             self.doubt(text)
             self.script(text.replace("\\\n", ""), state, stdin)
-        root = self.syntax.parse(text)
         if root.has_error:
             self.doubt(text)
             self._salvage(text, state, stdin)
@@ -151,7 +154,7 @@ class Script:
     ) -> Outcome:
         """Run statements in turn. Optional ones may each be skipped, as in a branch or a loop."""
         outputs: list[Stream] = []
-        seen = state
+        seen, first = state, len(self.walk.commands)
         for node in nodes:
             if not node.is_named:
                 continue
@@ -160,6 +163,7 @@ class Script:
             if not (node.next_sibling and node.next_sibling.type == "&"):
                 state = outcome.either
                 seen = seen.merge(state)
+        optional = optional or any(command.words[:1] in JUMPS for command in self.walk.commands[first:])
         downloaded = any(output.downloaded for output in outputs)
         output = outputs[0] if len(outputs) == 1 and not optional else Stream(downloaded=downloaded)
         return Outcome.of(seen if optional else state, output)
@@ -184,6 +188,11 @@ class Script:
             return self._for(node, state, stdin)
         if kind == "function_definition":
             return self._define(node, state, stdin)
+        return self._stray(node, state, stdin)
+
+    def _stray(self, node: Node, state: State, stdin: Stream) -> Outcome:
+        """A node that is no ordinary statement."""
+        kind, text = node.type, source(self.text, node)
         if kind in REDIRECTS:
             self._redirect_only([node], state, stdin)
         elif kind == "comment":
@@ -228,6 +237,8 @@ class Script:
     def _define(self, node: Node, state: State, stdin: Stream) -> Outcome:
         name_node = node.child_by_field_name("name")
         name = source(self.text, name_node) if name_node else ""
+        if name in BUILTINS or usage([name]).read_only:  # what is known of that name no longer holds
+            self.walk.doubt(source(self.text, node))
         self.walk.functions[name] = (self, node)
         self._call(name, state, stdin)
         return Outcome.of(state)
@@ -321,6 +332,8 @@ class Script:
             self.walk.script(text[keyword.end() :], state, stdin)
         if (rest := re.search(r"(?<!\\)\n", text)) and not re.search(r"['\"`(]", text):
             self.walk.script(text[rest.end() :], state, stdin)  # the grammar has run two lines together
+        if re.search(r"[(`]", text):  # a substitution may take part of the input
+            stdin = Stream(listed=stdin.listed, downloaded=stdin.downloaded)
         assignments, argv = self._arguments(node, state, stdin)
         opened = read_redirects(self.walk, self.text, nodes, state, stdin)
         argv += opened.arguments
@@ -340,6 +353,15 @@ class Script:
         return (
             replace(outcome, failed=outcome.failed.merge(state)) if opened.reads or opened.writes else outcome
         )
+
+
+def _continues_a_word(text: str, root: Node) -> bool:
+    """Whether a backslash joins two lines inside a word, where the grammar sees two words."""
+    for found in re.finditer(r"(?<=[^\s\\])\\\n(?=\S)", text):
+        node = root.descendant_for_byte_range(*found.span())
+        if not node or node.type not in ("heredoc_body", "raw_string"):
+            return True
+    return False
 
 
 def _with(state: State, assignments: list[Word]) -> State:

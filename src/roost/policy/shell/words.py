@@ -6,6 +6,7 @@ here-documents, backquotes and parameter expansions. So words are read here, fro
 
 import os
 import re
+from itertools import accumulate
 from typing import Protocol
 
 from roost.policy.shell.patterns import Piece, expand_braces, expand_glob
@@ -169,7 +170,8 @@ class Reader:
         inner, self.at = self.text[self.at : end - 1], min(end, len(self.text))
         if self.text[start] == "$" and inner.startswith("(") and inner.endswith(")"):
             Reader(inner[1:-1], self.shell, self.state, self.stdin).arithmetic()
-            if ")" not in inner[:-1].partition("(")[2].partition("(")[0]:  # unlike $((a) | (b))
+            depths = accumulate((char == "(") - (char == ")") for char in inner[:-1])
+            if all(depths):  # unlike $((a) | (b)), which is a command
                 return Stream()
         return self._run(inner)
 

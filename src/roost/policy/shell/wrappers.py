@@ -27,8 +27,8 @@ def _runner(other_valued: str = "", *, operands: int = 0, chdir: str = "", scrip
 
 
 _UV = _runner(
-    "--with --with-editable --with-requirements --python -p --project --package --extra --group --from --env-file "
-    "--index --index-url --only-group --no-group --cache-dir --config-file --color --spec",
+    "--with --with-editable --with-requirements --python -p --project --package --extra --group "
+    "--from --env-file --index --index-url --only-group --no-group --cache-dir --config-file --color --spec",
     chdir="--directory",
 )
 _NPX = _runner("-p --package -w --workspace --prefix --filter", script="-c --call")
