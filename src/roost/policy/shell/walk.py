@@ -51,7 +51,9 @@ class Walk:
 
     def _salvage(self, text: str, state: State, stdin: Stream) -> None:
         """Bash runs what comes before a syntax error, and the error may be the grammar's own."""
-        for part in re.split(r"[\n;&|]+", text):
+        parts = re.split(r"[\n;&|]+", text) + re.split(r"[\n;&|()`]+", text)
+        for part in dict.fromkeys(parts):
+            self.syntax.spend(1)
             if part != text and not (root := self.syntax.parse(part)).has_error:
                 Script(self, part).run(root, state, stdin)
 
