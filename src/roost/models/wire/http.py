@@ -68,7 +68,7 @@ class Connection:
                     raw = await stack.enter_async_context(self._request(method, body))
                 except PyreqwestError as error:
                     # Some servers, llama.cpp among them, close a kept socket without saying so.
-                    if not reused or isinstance(error, ConnectError | RequestTimeoutError):
+                    if not reused or isinstance(error, RequestTimeoutError):
                         raise
                     raw = await stack.enter_async_context(self._request(method, body))
                 yield Response(raw)
