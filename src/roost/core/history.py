@@ -6,6 +6,7 @@ calls is followed at once by one result per call.
 
 import msgspec
 
+from roost.core.compaction import Compaction
 from roost.protocol.events import Event
 from roost.protocol.messages import (
     AssistantMessage,
@@ -36,13 +37,20 @@ def estimate_tokens(item: Message | Prompt | ToolSpec | str) -> int:
 
 class History:
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.prompt = Prompt()
         self.messages: list[Message] = []
+        self.ids: list[int] = []  # one for each message
+        self.next_id = 0
+        self.turn_from = 0  # the id of the latest turn's first message
         self.tokens = 0  # the size of the next request: estimated, and raised to what the provider reports
         self._batch: tuple[ToolCall, ...] = ()
         self._started: set[str] = set()
         self._results: dict[str, ToolResult] = {}
         self._held: list[UserMessage] = []  # arrived in the middle of a batch
+        self._reset: str | None = None  # replaces everything once the batch closes
 
     @property
     def open_calls(self) -> list[ToolCall]:
@@ -68,8 +76,13 @@ class History:
                 prompt = msgspec.convert(event.data, Prompt)
                 self.tokens += estimate_tokens(prompt) - estimate_tokens(self.prompt)
                 self.prompt = prompt
-            case "turn.started" | "turn.finished":
+            case "turn.started":
                 self._close_batch()
+                self.turn_from = self.next_id
+            case "turn.finished":
+                self._close_batch()
+            case "context.compacted":
+                self._compact(msgspec.convert(event.data, Compaction))
             case "tool.started":
                 self._started.add(msgspec.convert(event.data["call_id"], str))
             case "message.added" | "tool.completed" | "tool.failed":
@@ -92,14 +105,33 @@ class History:
         else:
             self._append(message)
 
+    def _compact(self, compaction: Compaction) -> None:
+        if compaction.kind != "reset":
+            self._replace(compaction.apply(self.ids, self.messages))
+            return
+        self._reset, self._held = compaction.summary, []
+        if not self._batch:
+            self._close_batch()
+
+    def _replace(self, entries: list[tuple[int, Message]]) -> None:
+        self.ids = [id for id, _ in entries]
+        self.messages = [message for _, message in entries]
+        self.tokens = estimate_tokens(self.prompt) + sum(map(estimate_tokens, self.messages))
+
     def _close_batch(self) -> None:
         for call in self._batch:
             fate = MAY_HAVE_RUN if call.id in self._started else NEVER_RAN
             self._append(self._results.get(call.id) or ToolResult.failure(call, "transient", fate))
+        if self._reset is not None:
+            self._replace([])
+            self._append(UserMessage(self._reset))
+            self._reset = None
         for message in self._held:
             self._append(message)
         self._batch, self._started, self._results, self._held = (), set(), {}, []
 
     def _append(self, message: Message) -> None:
         self.messages.append(message)
+        self.ids.append(self.next_id)
+        self.next_id += 1
         self.tokens += estimate_tokens(message)

@@ -1,0 +1,45 @@
+"""What a `context.compacted` entry does to a list of messages. When to write one is a feature's decision.
+
+A message's id is its ordinal among all that its agent ever had, so it means the same after a fork, a resume
+and any number of compactions.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from roost.protocol.messages import AssistantMessage, Message, ToolResult, UserMessage
+
+SUMMARY_ID = -1
+_KEPT_CHARACTERS = 200
+_IMAGE_DROPPED = "\n[An image was dropped to save room.]"
+_REST_DROPPED = "\n[The rest of this old result was dropped to save room.]"
+
+
+class Compaction(Struct, frozen=True):
+    kind: Literal["images", "results", "summary", "trim", "reset"]
+    cut: int = 0  # the id of the first message that it leaves alone
+    keep: tuple[int, ...] = ()  # ids of earlier user messages that stay as they are
+    summary: str = ""
+
+    def apply(self, ids: list[int], messages: list[Message]) -> list[tuple[int, Message]]:
+        entries = list(zip(ids, messages, strict=True))
+        # A damaged entry shifts the ids, and even then the tail must not open with a result.
+        starts = (n for n, (id, m) in enumerate(entries) if id >= self.cut and not isinstance(m, ToolResult))
+        start = next(starts, len(entries))
+        head, tail = entries[:start], entries[start:]
+        if self.kind in ("images", "results"):
+            return [(id, m if id in self.keep else self._thinned(m)) for id, m in head] + tail
+        kept = [(id, m) for id, m in head if id in self.keep and isinstance(m, UserMessage)]
+        return [*kept, (SUMMARY_ID, UserMessage(self.summary, from_harness=True)), *tail]
+
+    def _thinned(self, message: Message) -> Message:
+        if isinstance(message, AssistantMessage):
+            return message
+        if message.images:
+            message = replace(message, text=message.text + _IMAGE_DROPPED, images=())
+        is_long = len(message.text) > 2 * _KEPT_CHARACTERS
+        if self.kind == "results" and isinstance(message, ToolResult) and is_long:
+            return replace(message, text=message.text[:_KEPT_CHARACTERS] + _REST_DROPPED)
+        return message
