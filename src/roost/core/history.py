@@ -46,6 +46,7 @@ class History:
         self.next_id = 0
         self.turn_from = 0  # the id of the latest turn's first message
         self.tokens = 0  # the size of the next request: estimated, and raised to what the provider reports
+        self.unsent = ""  # what started the open turn, until it joins the messages
         self._batch: tuple[ToolCall, ...] = ()
         self._started: set[str] = set()
         self._results: dict[str, ToolResult] = {}
@@ -59,6 +60,9 @@ class History:
     @property
     def awaits_reply(self) -> bool:
         return bool(self.messages) and not isinstance(self.messages[-1], AssistantMessage)
+
+    def has_started(self, call: ToolCall) -> bool:
+        return call.id in self._started
 
     def reply_parts(self) -> list[str]:
         """The latest reply's text, in as many parts as the output limit cut it into."""
@@ -81,6 +85,7 @@ class History:
                 self.turn_from = self.next_id
             case "turn.finished":
                 self._close_batch()
+                self.unsent = str(event.data.get("text", "")) if event.type == "turn.started" else ""
             case "context.compacted":
                 self._compact(msgspec.convert(event.data, Compaction))
             case "tool.started":
@@ -92,6 +97,8 @@ class History:
                 self.tokens = max(self.tokens, msgspec.convert(event.data["usage"], Usage).total)
 
     def _add(self, message: Message) -> None:
+        if not (isinstance(message, UserMessage) and message.from_harness):
+            self.unsent = ""
         if isinstance(message, AssistantMessage):
             self._close_batch()
             self._append(message)

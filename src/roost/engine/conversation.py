@@ -14,7 +14,7 @@ from roost.core.prompt import refresh_prompt
 from roost.core.session import Session, Tally
 from roost.core.turn import run_turn
 from roost.engine.assembly import build_context, build_session
-from roost.engine.resume import open_log
+from roost.engine.resume import interruptions, open_log
 from roost.protocol.errors import FinishReason, StorageError, TurnStopped, describe
 from roost.protocol.events import MAIN_AGENT, Event, Outcome
 from roost.protocol.messages import UserMessage
@@ -46,6 +46,8 @@ async def open_conversation(
                 ctx.notice(f"Resumed {resumed.id}: {resumed.title}")
             if resumed and resumed.cwd != str(config.cwd):
                 ctx.notice(f"It was started in {resumed.cwd}, and now works in {config.cwd}.")
+            for line in interruptions(ctx.history):
+                ctx.notice(line)
         yield Conversation(ctx)
     finally:
         try:

@@ -1,5 +1,6 @@
-"""Which session the options ask for."""
+"""Which session the options ask for, and what a crash left undone in it."""
 
+from roost.core.history import History
 from roost.settings.config import Config
 from roost.settings.options import Options
 from roost.store.sessions import SessionRow
@@ -26,3 +27,13 @@ def open_log(config: Config, options: Options) -> tuple[Store, str, SessionRow |
             event.type, event.data, session_id, event.agent_id, event.parent_agent_id, event.span_id
         )
     return store, session_id, resumed
+
+
+def interruptions(history: History) -> list[str]:
+    lines = []
+    if history.unsent:
+        lines.append(f"Interrupted before the model got your message: {history.unsent[:200]}")
+    for call in history.open_calls:
+        fate = "may have run" if history.has_started(call) else "never started"
+        lines.append(f"Interrupted, and {fate}: {call.name} {call.summary}")
+    return lines
