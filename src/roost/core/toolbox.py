@@ -39,6 +39,13 @@ class Toolbox:
             self._offers[offer.name] = offer
             self._loaded.pop(offer.name, None)
 
+    def subset(self, admits: Callable[[str], bool]) -> "Toolbox":
+        """A toolbox that can never hold a tool that this one lacks."""
+        narrower = Toolbox(lambda name: name in self and admits(name))
+        for offer in self:
+            narrower.add(offer)
+        return narrower
+
     def find(self, name: str) -> Tool | None:
         name = name if name in self._offers else canonical(name)
         if name not in self._loaded and name in self._offers:

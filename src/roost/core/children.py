@@ -1,0 +1,91 @@
+"""A child is another agent in the same session: one log, one gate, one tally and one budget."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from roost.core.context import Context
+from roost.core.journal import Journal
+from roost.core.prompt import refresh_prompt
+from roost.core.request import elapsed_ms
+from roost.core.turn import run_turn
+from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
+from roost.protocol.messages import UserMessage
+
+MAX_RUNNING = 6
+MAIN_AGENT_TOOLS = frozenset({"agent", "enter_plan_mode", "exit_plan_mode"})
+
+_slots: WeakKeyDictionary[Journal, asyncio.Semaphore] = WeakKeyDictionary()  # one for each open session
+
+
+async def run_child(
+    ctx: Context,
+    prompt: str,
+    *,
+    role: str,
+    kind: str,
+    description: str,
+    admits: Callable[[str], bool] | None = None,
+    model: str | None = None,
+) -> str:
+    """The child's answer. `admits` picks among the parent's tools; `model` is a name that `--model` takes.
+
+    The child's own failure is a `ToolError`. A cancel, the budget and the step limit end the whole turn.
+    """
+    if ctx.parent_agent_id is not None:
+        raise ToolError("permission", "A sub-agent cannot start another. Do this part yourself.")
+    session, agent_id = ctx.session, "sub_" + os.urandom(4).hex()
+    async with _slots.setdefault(session.journal, asyncio.Semaphore(MAX_RUNNING)):
+        child = replace(
+            ctx,
+            history=session.journal.histories[agent_id],
+            tools=ctx.tools.subset(
+                lambda name: name not in MAIN_AGENT_TOOLS and (not admits or admits(name))
+            ),
+            role=role,
+            agent_id=agent_id,
+            parent_agent_id=ctx.agent_id,
+            confinement="none",
+        )
+        try:
+            return await _supervise(child, prompt, model, {"kind": kind, "description": description})
+        finally:
+            del session.journal.histories[agent_id]
+
+
+async def _supervise(child: Context, prompt: str, model: str | None, about: dict[str, str]) -> str:
+    started = time.monotonic()
+    child.emit("subagent.started", **about)
+    try:
+        text = await _work(replace(child, span_id=None), prompt, model)
+    except (Exception, asyncio.CancelledError) as error:
+        reason = describe(error) if isinstance(error, Exception) else "Cancelled."
+        child.emit("subagent.failed", **about, error=reason, duration_ms=elapsed_ms(started))
+        if _ends_the_turn(error):
+            raise
+        raise ToolError(
+            "business", f"The sub-agent failed, and may have done part of it: {reason}"
+        ) from error
+    child.emit("subagent.completed", **about, text=text, duration_ms=elapsed_ms(started))
+    return text
+
+
+async def _work(child: Context, prompt: str, model: str | None) -> str:
+    if model is not None:
+        child = replace(child, model=await child.session.open_model(model))
+    try:
+        await refresh_prompt(child)
+        child.emit("message.added", message=UserMessage(prompt))
+        return await run_turn(child)
+    finally:
+        await child.workspace.processes.stop(owner=child.agent_id)
+
+
+def _ends_the_turn(error: BaseException) -> bool:
+    if isinstance(error, TurnStopped):
+        return error.reason != "error"
+    return isinstance(error, asyncio.CancelledError | StorageError)
