@@ -1,0 +1,10 @@
+"""Lets the model hand work to children with a clean context."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    tools={"agent": Entry("tool:Agent", "Delegate a task to a sub-agent: explore, plan, work in parallel")},
+    commands={"swarm": Entry("commands:swarm", "Split a goal among parallel sub-agents")},
+    plugin="plugin:SubAgents",
+    wake_on=("after_tool",),
+)
