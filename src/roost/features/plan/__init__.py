@@ -1,0 +1,14 @@
+"""Plan mode's conversation: the plan file, the reminders and the approval. The gate does the enforcing."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    tools={
+        "enter_plan_mode": Entry("tools:EnterPlanMode", "Plan a large change before making it"),
+        "exit_plan_mode": Entry("tools:ExitPlanMode", "Ask the user to approve the plan"),
+    },
+    commands={"plan": Entry("commands:plan", "Plan before changing anything")},
+    plugin="plugin:Planning",
+    wake_on=("session_start",),
+    order=50,  # after compaction, which may drop the reminder
+)

@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from roost.core.context import Context
+from roost.core.plugin import Plugin
+from roost.core.prompt import show_tools
+from roost.core.session import Session
+from roost.protocol.events import Outcome
+from roost.protocol.messages import AssistantMessage, UserMessage
+from roost.settings.schema import Mode
+
+_ON = "Plan mode is on."
+_OFF = "Plan mode is off."
+
+
+class ModeChange(Struct, frozen=True):
+    mode: Mode = "default"
+    previous: Mode = "default"
+
+
+class Planning(Plugin):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.file: Path = (session.config.home / "plans").resolve() / f"{session.id}.md"
+        self.fresh_start: str | None = None  # replaces the history, once the open calls have their results
+        self.unapproved: str | None = None  # a plan that nobody could be asked about
+
+    def last_change(self) -> ModeChange:
+        rows = self.session.store.database.query(
+            "SELECT CAST(data AS BLOB) FROM events WHERE session_id = ? AND type = 'mode.changed' "
+            "ORDER BY seq DESC LIMIT 1",
+            self.session.id,
+        )
+        try:
+            return msgspec.json.decode(rows[0][0], type=ModeChange) if rows else ModeChange()
+        except msgspec.DecodeError:
+            return ModeChange("plan")  # a damaged entry must not widen rights
+
+    async def session_start(self, ctx: Context) -> None:
+        gate = self.session.gate
+        gate.plan_file = self.file
+        if self.file.exists():
+            gate.add_readable(self.file)
+        # A mode that the session opens in is logged here, for the next process to find.
+        if gate.mode == "plan":
+            ctx.emit("mode.changed", mode="plan", previous="default")
+        elif self.last_change().mode == "plan":
+            if "mode" in self.session.config.overrides.get("permissions", {}):
+                ctx.emit("mode.changed", mode=gate.mode, previous="plan")
+            else:
+                self.session.set_mode("plan")
+                ctx.notice("This session is still in plan mode. /mode or --mode leaves it.")
+
+    async def before_request(self, ctx: Context) -> None:
+        planning = self.session.gate.mode == "plan"
+        if ctx.parent_agent_id is not None:
+            if planning and not _knows_it_is_planning(ctx):
+                ctx.remind(f"{_ON} You can read, but any change will be refused.")
+            return
+        if self.fresh_start:
+            ctx.emit("context.compacted", kind="reset", summary=self.fresh_start)
+            self.fresh_start = None
+        if planning and not _knows_it_is_planning(ctx):
+            show_tools(ctx, ["exit_plan_mode"])
+            ctx.remind(self._instructions(ctx))
+        elif not planning and self.session.state.get("planning"):
+            ctx.remind(f"{_OFF} You may make changes.")
+            if self.file.exists():
+                self.session.gate.add_readable(self.file)
+        if planning != self.session.state.get("planning", False):
+            self.session.set_state("planning", planning)
+
+    async def before_finish(self, ctx: Context) -> None:
+        if self.unapproved is None or ctx.parent_agent_id is not None:
+            return
+        plan, self.unapproved = self.unapproved, None
+        ctx.notice(
+            f"The plan is not approved, and is saved in {self.file}. Resume with a --mode to build it."
+        )
+        if plan not in "".join(ctx.history.reply_parts()):
+            ctx.remind("The plan is the answer.")  # keeps the two speakers alternating
+            ctx.emit("text.delta", text=plan)
+            ctx.emit("message.added", message=AssistantMessage(text=plan))
+
+    async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
+        self.fresh_start = self.unapproved = None
+
+    def _instructions(self, ctx: Context) -> str:
+        ending = (
+            f"Write the plan to {self.file}, the one file you may change, then call exit_plan_mode."
+            if "exit_plan_mode" in ctx.tools
+            else "Give the plan as your answer."
+        )
+        return f"{_ON} Change nothing. Read, then plan: the steps, the files, and how to test it. {ending}"
+
+
+def _knows_it_is_planning(ctx: Context) -> bool:
+    """Read from the history, so that it stays right after a summary, a rewind and a restart."""
+    for message in reversed(ctx.history.messages):
+        if isinstance(message, UserMessage) and message.from_harness:
+            text = message.text.removeprefix("<system-reminder>")
+            if text.startswith((_ON, _OFF)):
+                return text.startswith(_ON)
+    return False

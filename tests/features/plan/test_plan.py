@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.endpoint import call, say
+
+PROPOSE = call("exit_plan_mode", plan="1. Paint it green.")
+WRITE = call("write_file", path="made", content="x")
+
+
+@pytest.mark.parametrize(
+    ("choice", "mode"),
+    [
+        ("clear-and-execute", "acceptEdits"),
+        ("execute", "acceptEdits"),
+        ("manual-execute", "auto"),
+        ("keep-planning", "plan"),
+        ("nonsense", "plan"),
+    ],
+)
+async def test_the_menu(open_session, endpoint, choice, mode):
+    session = await open_session(mode="auto", answers=[choice])
+    endpoint.play(call("glob", pattern="earlier-work"), call("enter_plan_mode"), PROPOSE, WRITE, say("done"))
+    await session.send()
+    assert session.data("approval.requested")[0]["preview"] == "1. Paint it green."
+    assert session.ctx.session.gate.mode == mode
+    assert (session.root / "made").exists() == (mode != "plan")
+    assert ("earlier-work" in endpoint.last.text) == (choice != "clear-and-execute")
+    assert "Paint it green" in endpoint.last.text
+    assert len({request.system for request in endpoint.requests}) == 1
+
+
+async def test_feedback_reaches_the_model(open_session, endpoint):
+    session = await open_session(mode="plan", answers=[("keep-planning", "blue, please")])
+    endpoint.play(PROPOSE, say("ok"))
+    await session.send()
+    assert "blue, please" in endpoint.last.results[0]
+
+
+async def test_there_must_be_a_plan_and_a_mode_to_leave(session):
+    assert "not on" in (await session.call("exit_plan_mode")).text
+    await session.command("/plan")
+    assert "no plan yet" in (await session.call("exit_plan_mode")).text
+
+
+async def test_reminders_follow_the_mode_and_outlast_a_summary(session, endpoint):
+    await session.send()
+    assert "Plan mode" not in endpoint.last.text
+    assert "exit_plan_mode" not in endpoint.last.tools
+    await session.send((await session.command("/plan a shed")).prompt)
+    await session.send()
+    assert endpoint.last.text.count("Plan mode is on") == 1
+    assert "exit_plan_mode" in endpoint.last.tools
+    session.ctx.emit("context.compacted", kind="reset", summary="So far.")
+    await session.send()
+    assert endpoint.last.text.count("Plan mode is on") == 1
+    await session.command("/mode default")
+    await session.send()
+    assert "Plan mode is off" in endpoint.last.text
+
+
+def test_without_a_person_the_plan_is_the_answer(user, endpoint):
+    endpoint.play(call("enter_plan_mode"), PROPOSE, WRITE, say("Stopping."))
+    assert user.run("run", "--yes", "--quiet", "go").stdout == "1. Paint it green.\n"
+    assert not (user.work / "made").exists()
+
+
+def test_a_resumed_session_plans_until_a_flag_says_otherwise(user, endpoint):
+    user.configure(permissions={"mode": "acceptEdits"})
+    user.run("run", "--plan", "go")
+    endpoint.play(WRITE, say("done"))
+    user.run("run", "--continue", "go")
+    assert not (user.work / "made").exists()
+    user.run("run", "--continue", "--dont-ask", "go")
+    endpoint.play(WRITE, say("done"))
+    user.run("run", "--continue", "go")
+    assert (user.work / "made").exists()
