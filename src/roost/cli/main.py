@@ -16,7 +16,7 @@ from roost.protocol.errors import RoostError, UsageError, describe
 COMMANDS = {
     "run": "Do one task in a new session",
     "chat": "Talk; continues this folder's latest session",
-    "sessions": "List this folder's sessions",
+    "sessions": "List, rename, fork, stop or delete sessions",
     "setup": "Choose a model and store its key",
     "doctor": "Check the set-up and say how to fix it",
     "config": "Show the merged settings and where each came from",

@@ -2,7 +2,7 @@
 
 import re
 
-from roost.core.command import Command, CommandResult, Say, Switch
+from roost.core.command import Command, CommandResult, Say
 from roost.core.context import Context
 from roost.core.session import Tally
 from roost.engine import features
@@ -18,10 +18,7 @@ def is_command(line: str) -> bool:
 
 
 def available(ctx: Context) -> dict[str, Command]:
-    own = {
-        "help": Command("List the commands", lambda: _help),
-        "new": Command("Start a new session", lambda: _new),
-    }
+    own = {"help": Command("List the commands", lambda: _help)}
     return features.commands() | own
 
 
@@ -38,7 +35,3 @@ async def _help(ctx: Context, _: str) -> Say:
     commands = available(ctx)
     width = max(map(len, commands))
     return Say("\n".join(f"/{name:<{width}}  {commands[name].summary}" for name in sorted(commands)))
-
-
-async def _new(ctx: Context, _: str) -> Switch:
-    return Switch(None, "Started a new session.")

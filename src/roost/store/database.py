@@ -98,4 +98,6 @@ class Database:
             advice = " If the disk is full, free some space and continue; what was saved is intact."
         elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             advice = " Move the file aside to start afresh; `sqlite3 FILE .recover` can salvage it."
+        elif getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+            advice = " If this session has been deleted, start a new one."
         return StorageError(f"Cannot use {self.path or 'the in-memory log'}: {error}.{advice}")

@@ -10,10 +10,14 @@ MIGRATIONS = (
         title TEXT NOT NULL DEFAULT '',
         status TEXT NOT NULL DEFAULT 'idle',
         turns INTEGER NOT NULL DEFAULT 0,
+        pinned INTEGER NOT NULL DEFAULT 0,
+        archived INTEGER NOT NULL DEFAULT 0,
+        forked_from TEXT,
         created_at TEXT NOT NULL,
         updated_at TEXT NOT NULL
     );
-    CREATE INDEX sessions_by_folder ON sessions (cwd, agent, updated_at);
+    CREATE INDEX sessions_by_folder ON sessions (cwd, updated_at);
+    CREATE INDEX sessions_by_agent ON sessions (agent, cwd, updated_at);
     CREATE INDEX sessions_by_time ON sessions (updated_at);
 
     CREATE TABLE events (
@@ -29,6 +33,25 @@ MIGRATIONS = (
     CREATE INDEX events_by_session ON events (session_id);
     CREATE INDEX responses_by_time ON events (ts) WHERE type = 'model.response';
 
+    CREATE TABLE said (
+        seq INTEGER PRIMARY KEY,
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        folded TEXT NOT NULL
+    );
+    CREATE INDEX said_by_session ON said (session_id, position);
+    CREATE VIRTUAL TABLE said_index USING fts5 (
+        folded, content=said, content_rowid=seq, columnsize=0, tokenize='trigram case_sensitive 1'
+    );
+    CREATE TRIGGER said_added AFTER INSERT ON said BEGIN
+        INSERT INTO said_index (rowid, folded) VALUES (new.seq, new.folded);
+    END;
+    CREATE TRIGGER said_removed AFTER DELETE ON said BEGIN
+        INSERT INTO said_index (said_index, rowid, folded) VALUES ('delete', old.seq, old.folded);
+    END;
+    CREATE TABLE said_progress (seq INTEGER NOT NULL);
+    INSERT INTO said_progress VALUES (0);
+
     CREATE TABLE operations (
         id INTEGER PRIMARY KEY,
         session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -42,5 +65,18 @@ MIGRATIONS = (
         note TEXT NOT NULL DEFAULT ''
     );
     CREATE INDEX approvals_by_session ON approvals (session_id);
+
+    CREATE TABLE spending (
+        day TEXT NOT NULL,
+        run TEXT NOT NULL,
+        reservation TEXT NOT NULL, -- empty for what is settled
+        session_id TEXT NOT NULL, -- no reference: spending outlives its session
+        agent TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        tokens INTEGER NOT NULL,
+        usd REAL NOT NULL,
+        PRIMARY KEY (day, run, reservation)
+    ) WITHOUT ROWID;
+    CREATE INDEX spending_by_run ON spending (run);
     """,
 )

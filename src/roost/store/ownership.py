@@ -31,7 +31,10 @@ class Ownership:
                         path.unlink(missing_ok=True)
                     return
             time.sleep(0.005)  # `is_held` takes the lock for an instant
-        raise SessionBusy(f"Session {session_id} is running in another process. Wait, or start a new one.")
+        raise SessionBusy(
+            f"Session {session_id} is running in another process. Wait, start a new one, or use "
+            "`roost sessions steer` or `roost sessions stop`."
+        )
 
     def is_held(self, session_id: str) -> bool:
         try:

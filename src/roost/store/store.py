@@ -12,6 +12,7 @@ from roost.store.sessions import SessionRow, Sessions
 
 class Store:
     def __init__(self, home: Path, *, persist: bool = True) -> None:
+        self.home = home
         self.database = Database(home / "roost.db" if persist else None)
         self.log = Log(self.database)
         self.sessions = Sessions(self.database)
@@ -30,6 +31,19 @@ class Store:
         else:
             self.mailbox.post(session_id, operation)
         self.ownership.wake(session_id)
+
+    def delete(self, session_id: str) -> None:
+        """Remove a session, its rows in every table and its files. Raises SessionBusy if it is running."""
+        import shutil
+
+        self.sessions.require(session_id)  # only a real id may become a path
+        with self.ownership.hold(session_id):
+            # Files first: after a failure the session is still listed, and can be deleted again.
+            if (spill := self.home / "spill" / session_id).exists():
+                shutil.rmtree(spill)
+            for trace in (self.home / "traces").glob(f"{session_id}.*"):
+                trace.unlink()
+            self.database.query("DELETE FROM sessions WHERE id = ?", session_id)
 
     def close(self) -> None:
         self.database.close()

@@ -1,0 +1,52 @@
+"""Copies a session, or its first turns, into a new one."""
+
+import shutil
+from pathlib import Path
+
+from roost.protocol.errors import UsageError
+from roost.protocol.events import MAIN_AGENT, Event
+from roost.store.log import encode
+from roost.store.sessions import SessionRow
+from roost.store.store import Store
+from roost.store.transcript import untrusted_source
+
+
+def fork(store: Store, session_id: str, turns: int | None = None) -> SessionRow:
+    source = store.sessions.require(session_id)
+    events = list(store.log.read(source.id))
+    starts = [n for n, e in enumerate(events) if e.type == "turn.started" and e.agent_id == MAIN_AGENT]
+    if not starts:
+        raise UsageError("There is nothing to fork yet.")
+    kept = len(starts) if turns is None else turns
+    if not 0 < kept <= len(starts):
+        raise UsageError(f"Give a number of turns from 1 to {len(starts)}.")
+    with store.database.transaction():
+        fork_id = store.sessions.create(Path(source.cwd), source.agent)
+        for event in events[: [*starts, len(events)][kept]]:
+            _copy(store, event, fork_id)
+        if mark := untrusted_source(store, source.id):
+            store.log.append("state.set", {"key": "untrusted", "value": mark}, fork_id, MAIN_AGENT)
+        store.database.query(
+            "UPDATE sessions SET title = ?, turns = ?, forked_from = ? WHERE id = ?",
+            *(source.title.removesuffix(" (fork)") + " (fork)", kept, source.id, fork_id),
+        )
+    if (spill := store.home / "spill" / source.id).is_dir():
+        shutil.copytree(spill, spill.with_name(fork_id), symlinks=True)
+    return store.sessions.require(fork_id)
+
+
+def _copy(store: Store, event: Event, fork_id: str) -> None:
+    if event.type == "model.response" and "message" in event.data:
+        # The fork made no request, so it gets the reply without the usage.
+        type, data = "message.added", encode({"message": event.data["message"]}).decode()
+    elif event.type.startswith(("model.", "approval.")):
+        return
+    else:
+        # A session may read only its own long outputs.
+        type = event.type
+        data = encode(event.data).decode().replace(f"spill/{event.session_id}", f"spill/{fork_id}")
+    store.database.query(
+        "INSERT INTO events (session_id, type, ts, agent_id, parent_agent_id, span_id, data) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        *(fork_id, type, event.ts, event.agent_id, event.parent_agent_id, event.span_id, data),
+    )

@@ -1,0 +1,58 @@
+"""A session as a person reads it: what was said and, on request, the calls in between."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from roost.protocol.events import MAIN_AGENT
+from roost.protocol.messages import AssistantMessage, Json, Message, UserMessage
+from roost.store.store import Store
+
+SPEECH_EVENTS = ("message.added", "model.response")
+
+
+class Line(Struct, frozen=True, omit_defaults=True):
+    role: Literal["user", "assistant", "tool"]
+    text: str  # of a tool: its main argument
+    ts: str
+    tool: str = ""
+    failed: bool = False
+
+
+def speech(data: Json, ts: str) -> Line | None:
+    """What a person or the model said in one of the `SPEECH_EVENTS`, if anything."""
+    try:
+        message = msgspec.convert(data.get("message"), Message)
+    except msgspec.ValidationError:
+        return None
+    if isinstance(message, UserMessage) and message.text and not message.from_harness:
+        return Line("user", message.text, ts)
+    if isinstance(message, AssistantMessage) and message.text:
+        return Line("assistant", message.text, ts)
+    return None
+
+
+def transcript(store: Store, session_id: str, *, tools: bool = False) -> list[Line]:
+    """The main agent's whole conversation, with whatever the model's context has since lost."""
+    lines = []
+    for event in store.log.read(session_id):
+        if event.agent_id != MAIN_AGENT:
+            continue
+        if event.type in SPEECH_EVENTS and (line := speech(event.data, event.ts)):
+            lines.append(line)
+        elif tools and event.type in ("tool.completed", "tool.failed"):
+            summary, tool = (str(event.data.get(key, "")) for key in ("summary", "tool"))
+            lines.append(Line("tool", summary, event.ts, tool, event.type == "tool.failed"))
+    return lines
+
+
+def untrusted_source(store: Store, session_id: str) -> str | None:
+    """The session's untrusted mark as it stands now."""
+    rows = store.database.query(
+        "SELECT json_extract(data, '$.value') FROM events WHERE session_id = ? AND type = 'state.set' AND "
+        "CASE WHEN json_valid(data) THEN json_extract(data, '$.key') END = 'untrusted' "
+        "ORDER BY seq DESC LIMIT 1",
+        session_id,
+    )
+    return str(rows[0][0]) if rows and rows[0][0] else None
