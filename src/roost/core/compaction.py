@@ -15,16 +15,19 @@ SUMMARY_ID = -1
 _KEPT_CHARACTERS = 200
 _IMAGE_DROPPED = "\n[An image was dropped to save room.]"
 _REST_DROPPED = "\n[The rest of this old result was dropped to save room.]"
+_TOO_LONG = UserMessage("[A message too long for the window was removed.]", from_harness=True)
 
 
 class Compaction(Struct, frozen=True):
-    kind: Literal["images", "results", "summary", "trim", "reset"]
-    cut: int = 0  # the id of the first message that it leaves alone
+    kind: Literal["images", "results", "summary", "trim", "message", "reset"]
+    cut: int = 0  # the id of the first message that it leaves alone; for `message`, of the one that goes
     keep: tuple[int, ...] = ()  # ids of earlier user messages that stay as they are
     summary: str = ""
 
     def apply(self, ids: list[int], messages: list[Message]) -> list[tuple[int, Message]]:
         entries = list(zip(ids, messages, strict=True))
+        if self.kind == "message":
+            return [(id, _TOO_LONG if id == self.cut and type(m) is UserMessage else m) for id, m in entries]
         # A damaged entry shifts the ids, and even then the tail must not open with a result.
         starts = (n for n, (id, m) in enumerate(entries) if id >= self.cut and not isinstance(m, ToolResult))
         start = next(starts, len(entries))

@@ -5,6 +5,7 @@ calls is followed at once by one result per call.
 """
 
 import msgspec
+from msgspec.structs import replace
 
 from roost.core.compaction import Compaction
 from roost.protocol.events import Event
@@ -114,6 +115,8 @@ class History:
 
     def _compact(self, compaction: Compaction) -> None:
         if compaction.kind != "reset":
+            if self._batch and compaction.kind != "message":  # its results are still to come
+                compaction = replace(compaction, cut=min(compaction.cut, self.ids[-1]))
             self._replace(compaction.apply(self.ids, self.messages))
             return
         self._reset, self._held = compaction.summary, []

@@ -1,0 +1,13 @@
+"""Keeps every agent's context inside the model's window."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    commands={
+        "compact": Entry("commands:compact", "Summarise the conversation; add words to say what matters"),
+        "context": Entry("commands:context", "Show what fills the model's window"),
+    },
+    plugin="plugin:ContextKeeper",
+    wake_on=("before_request", "after_tool"),
+    order=-5,  # early, so that a feature can repeat a dropped reminder in the same step
+)
