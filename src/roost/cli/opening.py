@@ -41,6 +41,7 @@ def enter(args: Namespace, door: Callable[[Config, Options], Awaitable[int]], *,
         resume_latest=resume_latest,
         persist=args.persist,
         trace=args.trace,
+        check=args.check,
         attended=os.isatty(0),
         role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
     )

@@ -12,6 +12,18 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _dollars(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or len(text) > 20:
+        raise ArgumentTypeError(f"{text!r} is not an amount in USD, such as 0.50")
+    return float(text)
+
+
+def _command(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("the command is empty")
+    return text
+
+
 def _milliseconds(text: str) -> float:
     return 0 if text == "0" else positive(text) / 1000
 
@@ -50,6 +62,8 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--exec", action="store_true", default=True, help="commands (the default)")
     add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
     add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
+    add("--budget", type=_dollars, metavar="USD", help="spend at most this much")
+    add("--check", type=_command, metavar="COMMAND", help="finish only when this command passes")
     add("--system-file", metavar="FILE", help="replace the role in the system prompt")
     add("--attach", action="append", default=[], metavar="FILE", help="send a file or image (repeatable)")
     add("--vision", action="store_true", default=None, help="the model accepts images")
@@ -64,6 +78,7 @@ def settings_layer(args: Namespace) -> dict[str, Any]:
     sections = {
         "agent": {key: given.get(key) for key in ("max_steps", "max_tokens", "vision")},
         "tools": {"allow": given.get("allow"), "deny": denied or None},
+        "budget": {"run_usd": given.get("budget")},
         "permissions": {"mode": given.get("mode")},
     }
     set_keys = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in sections.items()}

@@ -34,6 +34,8 @@ async def send(ctx: Context, request: Request, purpose: str = "step") -> Reply:
     kept = {"message": reply.message} if purpose == "step" else {}
     totals = {"usage": reply.usage, "cost_usd": reply.cost_usd, "duration_ms": elapsed_ms(started)}
     ctx.emit("model.response", **about, **totals, **kept)
+    if reply.message.cut and tally.out_of_budget:
+        raise TurnStopped("budget", tally.out_of_budget)
     return reply
 
 

@@ -11,6 +11,7 @@ from roost.core.journal import Journal
 from roost.core.model import Model
 from roost.core.plugins import Plugins
 from roost.policy.gate import Gate
+from roost.protocol.events import Check
 from roost.protocol.messages import Usage
 from roost.settings.config import Config
 from roost.settings.options import Options
@@ -27,6 +28,8 @@ class Tally(Struct):
     cost_usd: float | None = 0.0  # None once a reply had no known price
     denied_calls: int = 0
     refused: set[bytes] = field(default_factory=set)  # calls that a person refused
+    check: Check | None = None
+    out_of_budget: str | None = None  # the message for a reply that a budget cut short
 
     def add(self, usage: Usage, cost_usd: float | None) -> None:
         self.usage += usage

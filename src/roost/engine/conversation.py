@@ -136,7 +136,8 @@ class Conversation:
         tally = self.session.tally
         if text is None:
             text = "".join(self.ctx.history.reply_parts()) if tally.steps else ""
-        return Outcome(reason, text, tally.usage, tally.cost_usd, tally.denied_calls, tally.steps, error)
+        totals = (tally.usage, tally.cost_usd, tally.denied_calls, tally.steps)
+        return Outcome(reason, text, *totals, error, tally.check)
 
     async def _finish(self, outcome: Outcome) -> Outcome:
         ctx, session = self.ctx, self.session
@@ -145,6 +146,7 @@ class Conversation:
                 await plugin.turn_end(ctx, outcome)
             except Exception as error:
                 outcome = self._outcome("error", outcome.text, outcome.error or describe(error))
+        outcome = msgspec.structs.replace(outcome, check=session.tally.check)  # as `turn_end` left it
         try:
             session.store.sessions.end_turn(session.id, _STATUS.get(outcome.finish_reason, "failed"))
             ctx.emit("turn.finished", **asdict(outcome))

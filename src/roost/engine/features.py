@@ -16,7 +16,7 @@ from roost.core.toolbox import Offer
 from roost.settings.schema import Settings
 
 _DEFAULTS = Settings()
-_FEATURE_SETTINGS = ("budget", "hooks", "mcp_servers", "channels", "gateway")
+_FEATURE_SETTINGS = ("hooks", "mcp_servers", "channels", "gateway")
 
 
 @cache

@@ -67,8 +67,13 @@ class Printer:
                 self._answer(data["text"])
             case "model.response" if not child and not data.get("message", {}).get("cut"):
                 self._end_line()
+            case "check.finished":
+                verdict, colour = ("passed", GREEN) if data["passed"] else ("failed", RED)
+                self._note(f"Check {verdict}: {one_line(data['command'], 300)}", colour)
             case "model.retry":
                 self._note(f"{data['error']} Trying {data['model']} in {data['delay']:.0f} s.", YELLOW)
+            case "context.compacted" if not child:
+                self._note(f"Compacted the context ({data['kind']}); the log keeps everything.")
             case "tool.started" | "tool.completed" | "tool.failed":
                 self._tool(event, "    " * child)
 
@@ -87,6 +92,9 @@ class Printer:
         if self._quiet and outcome.text:
             self._answer(outcome.text)
         self._end_line()
+        if outcome.check and outcome.check.edited:
+            names = one_line(", ".join(outcome.check.edited), 300)
+            progress(f"This run changed files that the check names: {names}", YELLOW)
         if outcome.error:
             progress(f"roost: {outcome.error}", RED)
         elif outcome.finish_reason == "cancelled":

@@ -21,6 +21,14 @@ class Event(Struct, frozen=True):
     data: Json
 
 
+class Check(Struct, frozen=True):
+    """Where a turn stands with the owner's check."""
+
+    command: str
+    passed: bool = False
+    edited: tuple[str, ...] = ()  # files that the command names, and that changed during the turn
+
+
 class Outcome(Struct, frozen=True):
     """The data of `turn.finished`."""
 
@@ -31,6 +39,7 @@ class Outcome(Struct, frozen=True):
     denied_calls: int = 0
     steps: int = 0
     error: str | None = None
+    check: Check | None = None
 
 
 class Choice(Struct, frozen=True):

@@ -10,4 +10,7 @@ class Options(Struct, frozen=True, kw_only=True):
     persist: bool = True
     trace: bool = True  # whether a saved session is also copied to `traces/`
     attended: bool = False  # whether a person can answer questions
+    check: str | None = None  # a command that must pass before a turn counts as done
     role: str | None = None  # replaces the opening of the system prompt
+    agent: str = ""  # the named agent that works, if any
+    origin: str = "person"  # who started the work; anything else counts as unattended

@@ -77,7 +77,9 @@ class Permissions(Section, frozen=True):
 class Budget(Section, frozen=True):
     run_usd: Amount | None = None
     day_usd: Amount | None = None
+    run_tokens: Annotated[int, Meta(ge=0)] | None = None
     day_tokens: Annotated[int, Meta(ge=0)] | None = None
+    unattended_day_tokens: Annotated[int, Meta(ge=0)] | None = 2_000_000
 
 
 class Hook(Section, frozen=True):

@@ -24,7 +24,9 @@ _LIMITS = {
     ("tools", "max_output"),
     ("budget", "run_usd"),
     ("budget", "day_usd"),
+    ("budget", "run_tokens"),
     ("budget", "day_tokens"),
+    ("budget", "unattended_day_tokens"),
 }
 
 

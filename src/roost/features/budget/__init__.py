@@ -1,0 +1,9 @@
+"""Keeps one ledger of what every process spends, and holds requests to the budgets."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    commands={"budget": Entry("commands:budget", "Show what is spent and what is left")},
+    plugin="plugin:Budgets",
+    wake_on=("wrap_model",),  # with no budget too: the spending counts against the day of other processes
+)

@@ -1,0 +1,17 @@
+"""`/budget`."""
+
+from roost.core.command import Say
+from roost.core.context import Context
+from roost.features.budget.limits import Scope, limits_of, show
+from roost.features.budget.plugin import Budgets
+
+
+async def budget(ctx: Context, _: str) -> Say:
+    ledger = ctx.session.plugins.get(Budgets).ledger
+
+    def spent(scope: Scope) -> str:
+        return ", ".join(show(ledger.used(scope, unit)[0], unit) for unit in ("usd", "tokens"))
+
+    left = [limit.describe(sum(ledger.used(limit.scope, limit.unit))) for limit in limits_of(ctx.session)]
+    lines = [f"This run: {spent('run')}", f"Today: {spent('day')}", *(left or ["No budget is set."])]
+    return Say("\n".join(lines))

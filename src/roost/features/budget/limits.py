@@ -1,0 +1,40 @@
+"""The budgets that apply to a session."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from roost.core.session import Session
+
+Scope = Literal["run", "day", "unattended_day"]
+Unit = Literal["usd", "tokens"]
+
+
+class Limit(Struct, frozen=True):
+    scope: Scope
+    unit: Unit
+    amount: float
+
+    @property
+    def setting(self) -> str:
+        return f"budget.{self.scope}_{self.unit}"
+
+    def describe(self, used: float) -> str:
+        left = max(self.amount - used, 0)
+        return f"{self.setting} has {show(left, self.unit)} left of {show(self.amount, self.unit)}"
+
+
+def limits_of(session: Session) -> list[Limit]:
+    budget, unattended = session.config.settings.budget, session.options.origin != "person"
+    amounts: list[tuple[Scope, Unit, float | None]] = [
+        ("run", "usd", budget.run_usd),
+        ("run", "tokens", budget.run_tokens),
+        ("day", "usd", budget.day_usd),
+        ("day", "tokens", budget.day_tokens),
+        ("unattended_day", "tokens", budget.unattended_day_tokens if unattended else None),
+    ]
+    return [Limit(scope, unit, amount) for scope, unit, amount in amounts if amount is not None]
+
+
+def show(amount: float, unit: Unit) -> str:
+    return f"${amount:,.4f}" if unit == "usd" else f"{amount:,.0f} tokens"
