@@ -1,0 +1,30 @@
+"""Where memory lives: one folder a scope, each with a MEMORY.md and any number of notes."""
+
+import os
+from pathlib import Path
+
+from roost.core.session import Session
+from roost.settings.places import project_home
+
+FACTS = "MEMORY.md"
+
+
+def folders(session: Session) -> dict[str, Path]:
+    """By scope, from the widest to the narrowest."""
+    home, workspace = session.config.home, session.workspace
+    found = {
+        "global": home / "memory",
+        "project": project_home(home, workspace.repository or workspace.root) / "memory",
+    }
+    if session.options.agent:
+        found["agent"] = home / "agents" / session.options.agent
+    return found
+
+
+def note_files(folder: Path) -> list[Path]:
+    """The files that may be notes."""
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:  # reading the folder's MEMORY.md reports anything but its absence
+        return []
+    return [folder / name for name in names if name.endswith(".md") and name != FACTS and name[0] != "."]
