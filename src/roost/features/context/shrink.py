@@ -50,7 +50,7 @@ async def condense(ctx: Context, start: int, focus: str = "") -> None:
     except ModelError as error:
         ctx.notice(f"Could not summarise, so older messages are trimmed instead: {error}")
         compaction = Compaction("trim", summary=f"{_TRIMMED}\n\n{_traces(ctx, start)}")
-    todos = ctx.session.state.get("todos") if ctx.parent_agent_id is None else None
+    todos = ctx.session.state.get("todos" if ctx.parent_agent_id is None else f"todos:{ctx.agent_id}")
     summary = compaction.summary + (_TODOS + msgspec.json.encode(todos).decode() if todos else "")
     _write(ctx, replace(compaction, cut=cut, keep=_pinned(history), summary=summary))
 
