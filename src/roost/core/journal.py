@@ -1,7 +1,8 @@
 """One session's events: written to the log first, then folded into state, then shown."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -12,6 +13,21 @@ from roost.protocol.messages import Json
 from roost.store.log import Log
 
 Listener = Callable[[Event], None]
+
+
+def turn_starts(events: list[Event]) -> list[int]:
+    return [n for n, e in enumerate(events) if e.type == "turn.started" and e.agent_id == MAIN_AGENT]
+
+
+def standing(events: Iterable[Event]) -> list[Event]:
+    """The events that no rewind took back. A rewind counts turns, since a fork renumbers the events."""
+    kept: list[Event] = []
+    for event in events:
+        if event.type != "history.rewound":
+            kept.append(event)
+        elif isinstance(turns := event.data.get("turns"), int) and turns > 0:
+            del kept[min(turn_starts(kept)[-turns:], default=len(kept)) :]
+    return kept
 
 
 class Journal:
@@ -56,6 +72,21 @@ class Journal:
 
     def _fold(self, event: Event) -> None:
         self._seen = event.seq
+        if event.type == "history.rewound":
+            self._derive_again()
+        else:
+            self._apply(event)
+
+    def _derive_again(self) -> None:
+        # In place: contexts hold the histories, and the gate holds the state.
+        self.state.clear()
+        for history in self.histories.values():
+            history.clear()
+        for event in standing(e for e in self._log.read(self._session_id) if e.seq <= self._seen):
+            with suppress(msgspec.ValidationError, KeyError):  # reported when it was first read
+                self._apply(event)
+
+    def _apply(self, event: Event) -> None:
         if event.type == "state.set":
             self.state[msgspec.convert(event.data["key"], str)] = event.data["value"]
         else:

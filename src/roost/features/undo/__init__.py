@@ -1,0 +1,19 @@
+"""Checkpoints before a turn's changes, and the commands that go back to them."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    commands={
+        "undo": Entry("commands:undo", "Revert the last turn that changed files"),
+        "redo": Entry("commands:redo", "Bring back what /undo reverted"),
+        "diff": Entry("commands:diff", "Show the last turn's changes to files"),
+        "rewind": Entry("commands:rewind", "Take back the last N turns: files and conversation"),
+    },
+    cli={
+        "undo": Entry("cli_undo", "Revert the last turn that changed files"),
+        "redo": Entry("cli_redo", "Bring back what undo reverted"),
+    },
+    plugin="plugin:Checkpointer",
+    wake_on=("before_change",),
+    order=-10,  # so that `files.changed` is in the log when other features end the turn
+)
