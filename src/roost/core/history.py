@@ -83,10 +83,11 @@ class History:
                 self.prompt = prompt
             case "turn.started":
                 self._close_batch()
+                self.unsent = str(event.data.get("text", ""))
                 self.turn_from = self.next_id
             case "turn.finished":
                 self._close_batch()
-                self.unsent = str(event.data.get("text", "")) if event.type == "turn.started" else ""
+                self.unsent = ""
             case "context.compacted":
                 self._compact(msgspec.convert(event.data, Compaction))
             case "tool.started":
