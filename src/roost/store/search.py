@@ -103,13 +103,17 @@ def _index(database: Database, after: int, last: int) -> None:
         "WHERE seq > ? AND seq <= ? AND agent_id = ? AND type IN (?, ?) ORDER BY seq",
         *(after, last, MAIN_AGENT, *SPEECH_EVENTS),
     )
-    for seq, session_id, data, ts in rows:
-        if line := _read(data, ts):
-            database.query(
-                "INSERT INTO said (seq, session_id, position, folded) "
-                "SELECT ?1, ?2, coalesce(max(position) + 1, 0), ?3 FROM said WHERE session_id = ?2",
-                *(seq, session_id, _fold(line.text)),
-            )
+    said = [(seq, session, _fold(line.text)) for seq, session, data, ts in rows if (line := _read(data, ts))]
+    # One statement: FTS5 writes a new segment after each.
+    database.query(
+        "WITH new (seq, session_id, folded) AS (SELECT json_extract(value, '$[0]'), "
+        "json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?)) "
+        "INSERT INTO said (seq, session_id, position, folded) "
+        "SELECT seq, session_id, row_number() OVER (PARTITION BY session_id ORDER BY seq) + "
+        "(SELECT coalesce(max(position), -1) FROM said WHERE session_id = new.session_id), folded "
+        "FROM new ORDER BY seq",
+        msgspec.json.encode(said).decode(),
+    )
 
 
 def _snippet(text: str, terms: list[str]) -> str:

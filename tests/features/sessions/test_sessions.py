@@ -60,8 +60,9 @@ def test_search_skips_damage_children_and_reminders_and_sees_later_turns(store, 
     store.log.append("message.added", {"message": UserMessage("needle")}, session, "child", "main")
     store.log.append("message.added", {"message": UserMessage("needle", from_harness=True)}, session, "main")
     assert len(search(store, "needle")) == 1
-    saved(store, user.work, "needle two")
-    assert [hit.snippet for hit in search(store, "needle")] == ["needle two", "needle one"]
+    store.log.append("message.added", {"message": UserMessage("needle two")}, session, "main")
+    found = [(hit.msg_index, hit.snippet) for hit in search(store, "needle")]
+    assert found == [(1, "needle two"), (0, "needle one")]
     for query in (" ", "x" * 501):
         with pytest.raises(UsageError):
             search(store, query)
