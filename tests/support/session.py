@@ -42,7 +42,7 @@ class OpenSession:
         return await self.conversation.send(Send(text))
 
     async def command(self, line):
-        return await run_command(self.ctx, line)
+        return await run_command(self.conversation, line)
 
     async def call(self, tool, /, **arguments):
         """Run one call through the executor, as if the model had made it."""

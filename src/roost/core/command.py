@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from msgspec import Struct
 
 from roost.core.context import Context
+from roost.protocol.messages import ToolCall
 
 
 class Say(Struct, frozen=True):
@@ -17,6 +18,7 @@ class Ask(Struct, frozen=True):
     """Start a turn with this prompt."""
 
     prompt: str
+    call: ToolCall | None = None  # as in `Send`
 
 
 class Switch(Struct, frozen=True):

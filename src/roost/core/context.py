@@ -20,7 +20,7 @@ class Context(Struct, frozen=True, kw_only=True):
     history: History
     tools: Toolbox
     model: Model
-    role: str  # the opening of the system prompt
+    role: str  # the opening of the system prompt; empty for the usual one
     agent_id: str = MAIN_AGENT
     parent_agent_id: str | None = None
     span_id: str | None = None  # inside a call: its id

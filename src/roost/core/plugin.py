@@ -13,6 +13,7 @@ from roost.protocol.events import Event, Outcome
 from roost.protocol.messages import ToolCall, ToolResult
 
 if TYPE_CHECKING:
+    from roost.core.command import Command
     from roost.core.context import Context
     from roost.core.session import Session
 
@@ -37,6 +38,17 @@ class Plugin:
 
     async def session_start(self, ctx: Context) -> None:
         """The session was opened in this process, and has no prompt yet. The place to add tools."""
+
+    async def refresh(self, ctx: Context) -> None:
+        """Before each turn and command, unless `--no-watch`: take in files that were edited meanwhile."""
+
+    async def role(self, ctx: Context) -> str:
+        """Replaces the default role. The first plugin to give one wins, and `--system-file` beats all."""
+        return ""
+
+    def commands(self, ctx: Context) -> dict[str, Command]:
+        """Slash commands that no manifest can name. They never shadow one that a manifest does."""
+        return {}
 
     async def prompt(self, ctx: Context) -> str:
         """A section of the system prompt. Keep it stable: a change breaks the provider's cache."""

@@ -24,20 +24,23 @@ def named_by(name: str, patterns: Iterable[str]) -> bool:
 
 class Toolbox:
     def __init__(self, admits: Callable[[str], bool]) -> None:
-        self.admits = admits
+        self.admits = admits  # asked on every use, so that edited tool lists apply at once
         self._offers: dict[str, Offer] = {}
         self._loaded: dict[str, Tool] = {}
 
     def __iter__(self) -> Iterator[Offer]:
-        return iter(self._offers.values())
+        return (offer for offer in self._offers.values() if self.admits(offer.name))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._offers
+        return name in self._offers and self.admits(name)
 
     def add(self, offer: Offer) -> None:
-        if self.admits(offer.name):
-            self._offers[offer.name] = offer
-            self._loaded.pop(offer.name, None)
+        self._offers[offer.name] = offer
+        self._loaded.pop(offer.name, None)
+
+    def remove(self, name: str) -> None:
+        self._offers.pop(name, None)
+        self._loaded.pop(name, None)
 
     def subset(self, admits: Callable[[str], bool]) -> "Toolbox":
         """A toolbox that can never hold a tool that this one lacks."""
@@ -48,6 +51,8 @@ class Toolbox:
 
     def find(self, name: str) -> Tool | None:
         name = name if name in self._offers else canonical(name)
-        if name not in self._loaded and name in self._offers:
+        if name not in self:
+            return None
+        if name not in self._loaded:
             self._loaded[name] = self._offers[name].load()
-        return self._loaded.get(name)
+        return self._loaded[name]

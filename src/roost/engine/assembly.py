@@ -10,7 +10,6 @@ from roost.core.plugins import Plugins
 from roost.core.session import Session, gate_for, spill_folder
 from roost.core.toolbox import Toolbox, named_by
 from roost.engine import features
-from roost.engine.prompt import DEFAULT_ROLE
 from roost.models.selection import key_variables, open_model
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.settings.config import Config
@@ -22,18 +21,21 @@ from roost.workspace.workspace import Workspace
 class Models:
     """The models that a session has opened, each once."""
 
-    def __init__(self, config: Config, plugins: Plugins, report: Callable[[str], None]) -> None:
+    def __init__(self, config: Callable[[], Config], plugins: Plugins, report: Callable[[str], None]) -> None:
         self._config = config
         self._plugins = plugins
         self._report = report
-        self._open: dict[str | None, Model] = {}
+        self._open: dict[tuple[str | None, str], Model] = {}
 
     async def open(self, reference: str | None) -> Model:
-        if reference not in self._open:
-            self._open[reference] = await open_model(
-                self._config, reference, wrap=self._wrap, report=self._report
-            )
-        return self._open[reference]
+        config = self._config()
+        settings = config.settings
+        # After a reload, the same name may mean another model.
+        chosen_by = (settings.model, settings.models, settings.tiers, settings.fallback, settings.local)
+        key = reference, repr((chosen_by, config.credentials))
+        if key not in self._open:
+            self._open[key] = await open_model(config, reference, wrap=self._wrap, report=self._report)
+        return self._open[key]
 
     async def close(self) -> None:
         for model in self._open.values():
@@ -61,8 +63,8 @@ def build_session(
     secrets = key_variables(config)
     environ = {name: value for name, value in config.environ.items() if name not in secrets}
     workspace = Workspace(config.cwd, spill_folder(config.home, session_id), environ)
-    models = Models(config, plugins, report)
-    session = Session(
+    models = Models(lambda: session.config, plugins, report)
+    session: Session = Session(
         id=session_id,
         config=config,
         options=options,
@@ -81,8 +83,12 @@ def build_session(
 async def build_context(session: Session) -> Context:
     """The main agent. The caller owns the session and has caught up with its log."""
     settings = session.config.settings
-    allow, deny = settings.tools.allow, settings.tools.deny
-    tools = Toolbox(lambda name: (not allow or named_by(name, allow)) and not named_by(name, deny))
+
+    def admits(name: str) -> bool:
+        lists = session.config.settings.tools
+        return (not lists.allow or named_by(name, lists.allow)) and not named_by(name, lists.deny)
+
+    tools = Toolbox(admits)
     for offer in features.offers():
         tools.add(offer)
     if session.options.role is not None:
@@ -92,7 +98,7 @@ async def build_context(session: Session) -> Context:
         history=session.journal.histories[MAIN_AGENT],
         tools=tools,
         model=await session.open_model(session.options.model),
-        role=session.state.get("role", DEFAULT_ROLE),
+        role=session.state.get("role", ""),
     )
     for warning in session.config.warnings:
         ctx.notice(warning)

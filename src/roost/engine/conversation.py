@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from roost.core.context import Context
 from roost.core.journal import Listener
@@ -14,10 +14,11 @@ from roost.core.prompt import refresh_prompt
 from roost.core.session import Session, Tally
 from roost.core.turn import run_turn
 from roost.engine.assembly import build_context, build_session
+from roost.engine.reload import SettingsWatch
 from roost.engine.resume import interruptions, open_log
-from roost.protocol.errors import FinishReason, StorageError, TurnStopped, describe
+from roost.protocol.errors import ConfigError, FinishReason, StorageError, TurnStopped, describe
 from roost.protocol.events import MAIN_AGENT, Event, Outcome
-from roost.protocol.messages import UserMessage
+from roost.protocol.messages import AssistantMessage, UserMessage
 from roost.protocol.operations import Answer, Cancel, Control, Send, Steer
 from roost.settings.config import Config
 from roost.settings.options import Options
@@ -74,6 +75,7 @@ class Conversation:
         self.ctx = ctx
         self.session = ctx.session
         self._work: asyncio.Task[str] | None = None
+        self._settings = SettingsWatch(ctx)
 
     @property
     def busy(self) -> bool:
@@ -101,6 +103,18 @@ class Conversation:
             raise asyncio.CancelledError
         return outcome
 
+    async def refresh(self) -> None:
+        """Take in edited files and a changed choice of model. The caller owns the session."""
+        session = self.session
+        if session.options.watch:
+            self._settings.refresh(self.ctx)
+            for plugin in session.plugins.having("refresh"):
+                await plugin.refresh(self.ctx)
+        try:
+            self.ctx = replace(self.ctx, model=await session.open_model(session.options.model))
+        except ConfigError as error:
+            self.ctx.notice(f"Keeping {self.ctx.model.info.id}: {error}")
+
     def submit(self, operation: Control) -> None:
         match operation:
             case Steer(text):
@@ -117,6 +131,7 @@ class Conversation:
         self.session.approvals.look_for_answers()
 
     async def _turn(self, message: Send) -> str:
+        await self.refresh()
         ctx, session = self.ctx, self.session
         # A cancel that was meant for an earlier turn must not stop this one.
         session.steering += [
@@ -130,6 +145,8 @@ class Conversation:
         for plugin in session.plugins.having("turn_start"):
             await plugin.turn_start(ctx, message.text)
         ctx.emit("message.added", message=UserMessage(message.text, message.images))
+        if message.call:
+            ctx.emit("message.added", message=AssistantMessage(calls=(message.call,)))
         return await run_turn(ctx)
 
     def _outcome(self, reason: FinishReason, text: str | None = None, error: str | None = None) -> Outcome:
@@ -146,7 +163,7 @@ class Conversation:
                 await plugin.turn_end(ctx, outcome)
             except Exception as error:
                 outcome = self._outcome("error", outcome.text, outcome.error or describe(error))
-        outcome = msgspec.structs.replace(outcome, check=session.tally.check)  # as `turn_end` left it
+        outcome = replace(outcome, check=session.tally.check)  # as `turn_end` left it
         try:
             session.store.sessions.end_turn(session.id, _STATUS.get(outcome.finish_reason, "failed"))
             ctx.emit("turn.finished", **asdict(outcome))

@@ -59,10 +59,10 @@ class Chat:
         return None
 
     async def _take(self, conversation: Conversation, line: str) -> Switch | None:
-        result = await run_command(conversation.ctx, line) if is_command(line) else Ask(line)
+        result = await run_command(conversation, line) if is_command(line) else Ask(line)
         if isinstance(result, Ask):
             message, self._compose = self._compose(result.prompt), Send
-            outcome = await conversation.send(message)
+            outcome = await conversation.send(replace(message, call=result.call))
             self._exit_code = EXIT_CODES[outcome.finish_reason] or self._exit_code
             return None
         if result.text:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from roost.protocol.messages import Image
+from roost.protocol.messages import Image, ToolCall
 
 
 class Send(Struct, frozen=True, tag="send"):
@@ -10,6 +10,7 @@ class Send(Struct, frozen=True, tag="send"):
 
     text: str
     images: tuple[Image, ...] = ()
+    call: ToolCall | None = None  # the turn opens with this call, as if the model had made it
 
 
 class Steer(Struct, frozen=True, tag="steer"):

@@ -23,3 +23,4 @@ class Config(Struct, frozen=True):
     asks: tuple[Ask, ...] = ()  # the folder's settings that need trust; in force only if `trusted`
     written: Mapping[str, Any] = field(default_factory=dict)  # the merged layers, `${NAME}` unexpanded
     overrides: dict[str, Any] = field(default_factory=dict)  # the flags
+    files: tuple[Path, ...] = ()  # all that it was read from, present or not

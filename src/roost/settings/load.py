@@ -49,6 +49,10 @@ def load_config(cwd: Path, environ: Mapping[str, str], overrides: Tree | None = 
         trusted=trusted,
         warnings=tuple(warnings),
         asks=asks,
+        files=(
+            *(Path(layer.origin) for layer in files),
+            *(home / "credentials.yaml", home / trust.RECORD, cwd / ".env"),
+        ),
         overrides=overrides or {},
         written=merge([*files, *given])[0],
     )
