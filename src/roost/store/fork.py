@@ -12,6 +12,7 @@ from roost.store.transcript import untrusted_source
 
 
 def fork(store: Store, session_id: str, turns: int | None = None) -> SessionRow:
+    """`turns` counts rewound ones too: the fork is the session as it was after that turn."""
     source = store.sessions.require(session_id)
     events = list(store.log.read(source.id))
     starts = [n for n, e in enumerate(events) if e.type == "turn.started" and e.agent_id == MAIN_AGENT]
@@ -20,11 +21,15 @@ def fork(store: Store, session_id: str, turns: int | None = None) -> SessionRow:
     kept = len(starts) if turns is None else turns
     if not 0 < kept <= len(starts):
         raise UsageError(f"Give a number of turns from 1 to {len(starts)}.")
+    if turns is not None:
+        end = [*starts, len(events)][turns]
+        rewinds = (n for n in range(starts[turns - 1], end) if events[n].type == "history.rewound")
+        events = events[: next(rewinds, end)]
     with store.database.transaction():
         fork_id = store.sessions.create(Path(source.cwd), source.agent)
-        for event in events[: [*starts, len(events)][kept]]:
+        for event in events:
             _copy(store, event, fork_id)
-        if mark := untrusted_source(store, source.id):
+        if turns is not None and (mark := untrusted_source(store, source.id)):
             store.log.append("state.set", {"key": "untrusted", "value": mark}, fork_id, MAIN_AGENT)
         store.database.query(
             "UPDATE sessions SET title = ?, turns = ?, forked_from = ? WHERE id = ?",
@@ -32,6 +37,8 @@ def fork(store: Store, session_id: str, turns: int | None = None) -> SessionRow:
         )
     if (spill := store.home / "spill" / source.id).is_dir():
         shutil.copytree(spill, spill.with_name(fork_id), symlinks=True)
+    if (plan := store.home / "plans" / f"{source.id}.md").is_file():
+        shutil.copy(plan, plan.with_stem(fork_id))
     return store.sessions.require(fork_id)
 
 

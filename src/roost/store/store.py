@@ -41,8 +41,9 @@ class Store:
             # Files first: after a failure the session is still listed, and can be deleted again.
             if (spill := self.home / "spill" / session_id).exists():
                 shutil.rmtree(spill)
-            for trace in (self.home / "traces").glob(f"{session_id}.*"):
-                trace.unlink()
+            for folder in ("traces", "plans"):
+                for file in (self.home / folder).glob(f"{session_id}.*"):
+                    file.unlink()
             self.database.query("DELETE FROM sessions WHERE id = ?", session_id)
 
     def close(self) -> None:

@@ -48,11 +48,12 @@ def transcript(store: Store, session_id: str, *, tools: bool = False) -> list[Li
 
 
 def untrusted_source(store: Store, session_id: str) -> str | None:
-    """The session's untrusted mark as it stands now."""
+    """The latest untrusted mark that the session has had. Clearing it does not change what was said."""
     rows = store.database.query(
         "SELECT json_extract(data, '$.value') FROM events WHERE session_id = ? AND type = 'state.set' AND "
         "CASE WHEN json_valid(data) THEN json_extract(data, '$.key') END = 'untrusted' "
+        "AND CASE WHEN json_valid(data) THEN json_extract(data, '$.value') END IS NOT NULL "
         "ORDER BY seq DESC LIMIT 1",
         session_id,
     )
-    return str(rows[0][0]) if rows and rows[0][0] else None
+    return str(rows[0][0]) if rows else None

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from roost.core.command import Switch
+from roost.core.journal import Journal
 from roost.protocol.errors import RoostError, UsageError
 from roost.protocol.messages import UserMessage
 from roost.store.fork import fork
@@ -89,7 +90,10 @@ def test_labels_and_lists(store, user):
 
 def test_delete_removes_rows_and_files(store, user):
     gone, kept = saved(store, user.work, "needle gone"), saved(store, user.work, "needle kept")
-    files = [user.write(user.home / name) for name in (f"spill/{gone}/1.txt", f"traces/{gone}.jsonl")]
+    files = [
+        user.write(user.home / name)
+        for name in (f"spill/{gone}/1.txt", f"traces/{gone}.jsonl", f"plans/{gone}.md")
+    ]
     assert len(search(store, "needle")) == 2
     store.delete(gone)
     assert not any(file.exists() for file in files)
@@ -122,6 +126,17 @@ def test_a_fork_keeps_the_mark_and_its_own_long_outputs(store, user):
         fork(store, source, 3)
     store.delete(source)
     assert (user.work / transcript(store, whole.id, tools=True)[-1].text).read_text() == "long"
+
+
+def test_a_fork_can_bring_back_a_rewound_turn(store, user):
+    source = saved(store, user.work, "one", "two")
+    store.log.append("history.rewound", {"turns": 1}, source, "main")
+    user.write(user.home / "plans" / f"{source}.md", "the plan")
+    for turns, expected in ((None, ["one"]), (2, ["one", "two"])):
+        journal = Journal(store.log, made := fork(store, source, turns).id)
+        journal.catch_up()
+        assert [message.text for message in journal.histories["main"].messages] == expected
+        assert (user.home / "plans" / f"{made}.md").read_text() == "the plan"
 
 
 def test_fork_resume_and_export_in_a_chat(user, endpoint):
@@ -166,7 +181,9 @@ async def test_the_tool_stays_in_its_folder_and_carries_the_mark(store, user, op
     saved(store, user.root, "needle elsewhere")
     saved(store, user.work, "needle of ops", agent="ops")
     saved(store, user.work, "needle here")
-    mark(store, saved(store, user.work, "tainted words"))
+    tainted = saved(store, user.work, "tainted words")
+    mark(store, tainted)
+    store.log.append("state.set", {"key": "untrusted", "value": None}, tainted, "main")
     session = await open_session(mode="default")
     text = (await session.call("session_search", query="needle")).text
     assert (text.count("needle"), "needle here" in text) == (1, True)
