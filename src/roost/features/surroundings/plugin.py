@@ -6,18 +6,30 @@ from pathlib import Path
 
 from roost.core.context import Context
 from roost.core.plugin import Plugin
+from roost.protocol.events import Event
 
 _LISTING_CHARACTERS = 300
 _ENTRIES_SCANNED = 2000
 
 
 class Surroundings(Plugin):
+    _date_lost = False
+
     async def prompt(self, ctx: Context) -> str:
         # Taken once per folder: a picture that followed the files would break the cache every turn.
         root = str(ctx.workspace.root)
         if self.session.state.get("surroundings", {}).get("root") != root:
             self.session.set_state("surroundings", {"root": root, "picture": _picture(ctx)})
         return str(self.session.state["surroundings"]["picture"])
+
+    def observe(self, event: Event) -> None:
+        self._date_lost |= event.type == "context.compacted" and event.parent_agent_id is None
+
+    async def before_request(self, ctx: Context) -> None:
+        if self._date_lost and ctx.parent_agent_id is None:
+            self._date_lost = False
+            if not any("Today is " in message.text for message in ctx.history.messages):
+                ctx.remind(f"Today is {self.session.state.get('date')}.")
 
     async def turn_start(self, ctx: Context, text: str) -> None:
         today = time.strftime("%A %Y-%m-%d")
