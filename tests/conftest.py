@@ -1,9 +1,11 @@
+import os
 from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import settings
 
 from tests.support.endpoint import ScriptedEndpoint
+from tests.support.terminal import Terminal
 from tests.support.user import User
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -54,3 +56,11 @@ async def open_session(user):
 @pytest.fixture
 async def session(open_session):
     return await open_session()
+
+
+@pytest.fixture
+def terminal(user):
+    opened = Terminal(user)
+    yield opened
+    os.close(opened.screen)
+    os.close(opened.device)

@@ -4,8 +4,8 @@ import os
 import re
 import threading
 
-from tests.frontends.test_plain import Terminal
 from tests.support.endpoint import call, calls, say
+from tests.support.terminal import Terminal
 
 PLAN = "1. Write board/board.sh.\n2. Test it with board/test.sh."
 

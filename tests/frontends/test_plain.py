@@ -1,10 +1,7 @@
-import os
-import select
 import signal
 from contextlib import closing
 
 import psutil
-import pytest
 
 from roost.protocol.operations import Answer
 from roost.store.store import Store
@@ -12,34 +9,6 @@ from tests.support.endpoint import call, say
 from tests.support.user import until
 
 WRITE = call("write_file", path="new.txt", content="hello\n")
-
-
-class Terminal:
-    def __init__(self, user):
-        self._user, self._unread = user, b""
-        self.screen, self.device = os.openpty()
-
-    def start(self, *args):
-        return self._user.spawn(*args, stdin=self.device, stdout=self.device, stderr=self.device)
-
-    def type(self, keys):
-        os.write(self.screen, keys.encode())
-
-    def expect(self, text):
-        """What was shown up to `text`."""
-        while text.encode() not in self._unread:
-            assert select.select([self.screen], [], [], 30)[0], self._unread
-            self._unread += os.read(self.screen, 4096)
-        shown, _, self._unread = self._unread.partition(text.encode())
-        return shown.decode()
-
-
-@pytest.fixture
-def terminal(user):
-    opened = Terminal(user)
-    yield opened
-    os.close(opened.screen)
-    os.close(opened.device)
 
 
 def test_a_question_shows_the_diff_ignores_earlier_keys_and_passes_on_a_note(user, endpoint, terminal):

@@ -60,6 +60,9 @@ class Journal:
         """Take in what earlier or other processes wrote."""
         damaged: list[int] = []
         for event in self._log.read(self._session_id, self._seen, on_damage=damaged.append):
+            if event.parent_agent_id is not None:  # a child ends with its process
+                self._seen = event.seq
+                continue
             try:
                 self._fold(event)
             except (msgspec.ValidationError, KeyError):

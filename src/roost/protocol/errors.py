@@ -37,6 +37,8 @@ class ToolError(RoostError):
 
 
 class ModelError(RoostError):
+    accepted = False  # the provider had begun to answer, so it may charge for the request
+
     def __init__(self, message: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retryable = retryable

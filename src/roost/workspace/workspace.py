@@ -1,6 +1,7 @@
 """The folder that a session works in."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,7 +15,7 @@ class Workspace:
         self.root = root
         self.spill = spill
         self.repository = repository_root(root)
-        self.files = Files()
+        self.files: defaultdict[str, Files] = defaultdict(Files)  # by agent: each knows what it has read
         self.processes = Processes(root, spill, environ)
 
     def resolve(self, path: str) -> Path:

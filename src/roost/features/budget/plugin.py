@@ -93,7 +93,9 @@ class Metered:
         except BaseException as error:
             charge: tuple[Usage, float | None] = (Usage(), 0.0)
             try:
-                if streamed or not isinstance(error, ModelError):  # otherwise it was refused
+                if (
+                    streamed or not isinstance(error, ModelError) or error.accepted
+                ):  # otherwise it was refused
                     charge = await self._estimate(request, estimate_tokens("".join(streamed)))
             finally:
                 session.tally.add(*charge)

@@ -39,7 +39,7 @@ class Instructions(Plugin):
         return result
 
     def observe(self, event: Event) -> None:
-        if event.type == "context.compacted":  # the reminders may be gone
+        if event.type in ("context.compacted", "history.rewound"):  # the reminders may be gone
             self._agents.pop(event.agent_id, None)
 
     def _touch(self, ctx: Context, path: Path) -> None:

@@ -9,7 +9,7 @@ from roost.settings.files import read_text
 
 async def memory(ctx: Context, argument: str) -> Say:
     if argument == "refresh":
-        ctx.session.plugins.get(Memory).refresh()
+        ctx.session.plugins.get(Memory).reread()
         return Say(f"The next turn reads each {FACTS} again.")
     if argument:
         raise UsageError("Use /memory or /memory refresh.")

@@ -18,12 +18,12 @@ class Memory(Plugin):
         self._facts: dict[str, bytes] | None = None  # read once, so that an append does not break the cache
         self._reported: set[str] = set()
 
-    def refresh(self) -> None:
+    def reread(self) -> None:
         self._facts = None
 
     def observe(self, event: Event) -> None:
-        if event.type == "context.compacted":  # the calls that added facts may be gone
-            self.refresh()
+        if event.type in ("context.compacted", "history.rewound"):  # the calls that added facts may be gone
+            self.reread()
 
     async def prompt(self, ctx: Context) -> str:
         if self._facts is None:

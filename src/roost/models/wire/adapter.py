@@ -76,13 +76,14 @@ class Adapter(ABC):
         transcript = self._transcript(request.thread)
         max_tokens = self._output_limit(request)
         while True:  # each round changes the request in one of a few ways, and never back
-            quirks, draft = self.quirks, self.new_draft()
+            quirks, draft, accepted = self.quirks, self.new_draft(), False
             parameters = self.parameters(request, max_tokens)
             parameters = {k: v for k, v in parameters.items() if v is not None and f"no_{k}" not in quirks}
             try:
                 body = self._body(request, parameters, transcript)
                 async with self._connection.send("POST", body) as response:
                     await self._check_status(response)
+                    accepted = True
                     async with aclosing(self._read(response, draft)) as deltas:
                         async for delta in deltas:
                             yield delta
@@ -95,6 +96,9 @@ class Adapter(ABC):
                     if self._adapt(rejection, quirks, parameters, request):
                         continue
                 raise rejection.to_error(self._key, self.endpoint.key_hint) from None
+            except ModelError as error:
+                error.accepted = accepted
+                raise
         yield draft.reply(self.info.id)
 
     def _transcript(self, thread: str) -> Transcript:

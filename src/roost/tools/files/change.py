@@ -29,7 +29,7 @@ class _Change(Action, frozen=True):
     async def run(self, ctx: Context) -> Output:
         # Planned afresh: the file may have changed while a person looked at the preview.
         plan = await asyncio.to_thread(self.plan, ctx)
-        await asyncio.to_thread(plan.apply, ctx.workspace.files)
+        await asyncio.to_thread(plan.apply, ctx.workspace.files[ctx.agent_id])
         return Output(plan.report, display=plan.diff)
 
 

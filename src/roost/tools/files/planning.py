@@ -47,7 +47,7 @@ def plan_write(ctx: Context, name: str, content: str) -> Plan:
         with OpenFile(path) as file:
             require_size(label, file.size, MAX_WHOLE, _TOO_LARGE)
             version, before = file.version, file.read_all().decode(errors="surrogateescape")
-        state = ctx.workspace.files.state(path, version)
+        state = ctx.workspace.files[ctx.agent_id].state(path, version)
         if state == "changed":
             raise _changed(label)
         if state == "unread" and before:
@@ -67,7 +67,7 @@ def plan_edit(ctx: Context, name: str, old: str, new: str, everywhere: bool) -> 
         mark, codec = text_encoding(file.head, label)
         require_size(label, file.size, MAX_WHOLE, _TOO_LARGE)
         original = file.read_all()
-    if ctx.workspace.files.state(path, file.version) == "changed":
+    if ctx.workspace.files[ctx.agent_id].state(path, file.version) == "changed":
         raise _changed(label)
     errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
     try:

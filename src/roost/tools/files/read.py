@@ -47,7 +47,7 @@ class ReadFile(Action, frozen=True):
         else:
             # Shielded so that the thread always starts, and closes the file.
             result = await asyncio.shield(asyncio.to_thread(self._show, ctx, file))
-        ctx.workspace.files.remember(path, file.version)
+        ctx.workspace.files[ctx.agent_id].remember(path, file.version)
         return result
 
     def _show(self, ctx: Context, file: OpenFile) -> str | Output:
