@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from contextlib import suppress
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -44,7 +45,10 @@ def main() -> NoReturn:
         code = 0
     except (Exception, KeyboardInterrupt) as error:
         code = _report(error, as_event="--json" in sys.argv and command in ("run", "chat"))
-    sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(code)  # everything is closed by now, and tearing the interpreter down only takes time
 
 
 def _prepare_streams() -> None:

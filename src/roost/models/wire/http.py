@@ -1,6 +1,8 @@
 """HTTP for the model adapters. No other module of theirs knows the client library."""
 
 import asyncio
+import atexit
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from datetime import timedelta
@@ -18,6 +20,10 @@ from roost.protocol.errors import ModelError
 
 MAX_BYTES = 32 * 2**20  # of a whole body, or of one event in a stream
 CONNECT_SECONDS = 10
+
+# The client's thread may still be waiting for the GIL after its last result. If the interpreter shuts down
+# under it, the process aborts. The `roost` command avoids that by skipping the shutdown; this is for programs.
+atexit.register(time.sleep, 0.05)
 
 
 class Response:
