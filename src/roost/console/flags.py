@@ -67,6 +67,7 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--system-file", metavar="FILE", help="replace the role in the system prompt")
     add("--attach", action="append", default=[], metavar="FILE", help="send a file or image (repeatable)")
     add("--vision", action="store_true", default=None, help="the model accepts images")
+    add("--builtin-tools", action="store_true", help="keep the built-in tools beside a project's own")
     add("--no-watch", dest="watch", action="store_false", help="do not reload edited files between turns")
     add("--once", type=_milliseconds, default=0, metavar="MS", help="wait, then run")
     add("--quiet", action="store_true", help="print the final answer alone")
