@@ -27,7 +27,7 @@ _SENSITIVE_PLACES = (
     *(".claude/.credentials.json", ".codex/auth.json", ".shannon/config.yaml", ".tah/settings.json"),
     *(".cache/huggingface/token", ".cargo/credentials.toml", "Library/Keychains"),
 )
-_PROJECT_CODE = ("pyproject.toml", "tools", "plugins", "lib")
+_PROJECT_CODE = ("pyproject.toml", "tools", "plugins", "lib", ".venv")
 
 AnyPath = str | Path
 
