@@ -1,6 +1,6 @@
 """Loads a session's plugins as late as their manifests allow."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import TypeVar
 
 from msgspec import Struct
@@ -24,6 +24,11 @@ class Plugins:
 
     def add(self, slots: Iterable[Slot]) -> None:
         self._slots += slots
+        self._by_hook.clear()
+
+    def keep(self, modules: Container[str]) -> None:
+        """Drop the plugins of all other features."""
+        self._slots = [slot for slot in self._slots if slot.module in modules]
         self._by_hook.clear()
 
     def having(self, hook: str) -> list[Plugin]:

@@ -80,7 +80,7 @@ def build_session(
     return session, models
 
 
-async def build_context(session: Session) -> Context:
+async def build_context(session: Session, model: Model | None = None) -> Context:
     """The main agent. The caller owns the session and has caught up with its log."""
     settings = session.config.settings
 
@@ -97,7 +97,7 @@ async def build_context(session: Session) -> Context:
         session=session,
         history=session.journal.histories[MAIN_AGENT],
         tools=tools,
-        model=await session.open_model(session.options.model),
+        model=model or await session.open_model(session.options.model),
         role=session.state.get("role", ""),
     )
     for warning in session.config.warnings:
