@@ -1,10 +1,12 @@
-"""Markdown front matter as people write it, which is often not YAML."""
+"""Prompt files: front matter as people write it, which is often not YAML, and a body with placeholders."""
 
 import re
 from typing import Any
 
+from roost.protocol.errors import ConfigError
+
 _FENCED = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]*)(.*)")
+_KEY = re.compile(r"[\"']?([A-Za-z_][\w-]*)[\"']?[ \t]*:(?:[ \t]*)(.*)")
 _PLAIN = re.compile(r"[^\W\d_][^#]*")  # text that YAML would read as itself, or not at all
 _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 _MAX_YAML = 16 * 1024
@@ -28,13 +30,45 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     return {name: _value(written) for name, written in fields.items()}, text[fenced.end() :]
 
 
+def split_whole(text: str) -> tuple[dict[str, Any], str]:
+    """As `split`, but refuses a file that is empty, or whose fields would be taken for its body."""
+    fields, body = split(text)
+    if "\0" in text:
+        raise ConfigError("it is not UTF-8 text; save it as UTF-8")
+    if not fields and re.match(r"\s*---\s+[\w-]+[ \t]*:", body):
+        raise ConfigError("its front matter has no closing `---` line")
+    if not fields and not body.strip():
+        raise ConfigError("it is empty")
+    return fields, body.strip()
+
+
+def fill(body: str, arguments: str, values: dict[str, str] | None = None) -> str:
+    """Put in `$ARGUMENTS` and each `${NAME}` of `values`. Arguments that have no place go at the end."""
+    known = {f"${{{name}}}": value for name, value in (values or {}).items()}
+    known |= {"$ARGUMENTS": arguments, "${ARGUMENTS}": arguments}
+    text = re.sub(r"\$ARGUMENTS|\$\{\w+\}", lambda found: known.get(found[0], found[0]), body)
+    placed = "$ARGUMENTS" in body or "${ARGUMENTS}" in body
+    return text if placed or not arguments else f"{text}\n\nArguments: {arguments}"
+
+
+def _without_yaml(lines: list[str], as_text: str) -> str | bool | None:
+    """The commonest forms. A parser for each would make hundreds of skills slow to list."""
+    quote, inner = as_text[0], as_text[1:-1]
+    if quote in "\"'" and as_text[1:].endswith(quote) and quote not in inner and "\\" not in inner:
+        return inner
+    if lines[0] in (">", ">-"):
+        return as_text.removeprefix(lines[0]).strip()
+    return {"true": True, "false": False}.get(as_text)
+
+
 def _value(lines: list[str]) -> Any:
     as_text = " ".join(line.strip() for line in lines).strip()
     if not as_text:
         return None
     if lines[0] and _PLAIN.fullmatch(as_text) and as_text.lower() not in _YAML_WORDS:
         return as_text
-    from roost.protocol.errors import ConfigError
+    if (simple := _without_yaml(lines, as_text)) is not None:
+        return simple
     from roost.settings.yaml_text import parse_mapping
 
     if len(as_text) > _MAX_YAML:

@@ -1,0 +1,5 @@
+"""Slash commands that are Markdown files."""
+
+from roost.core.manifest import Manifest
+
+MANIFEST = Manifest(plugin="plugin:Commands", wake_on=("commands",))
