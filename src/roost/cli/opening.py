@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from roost.console.common import config_from
 from roost.core.journal import Listener
+from roost.engine.resume import agent_of
 from roost.frontends.printer import Printer, print_json, progress
 from roost.models.selection import NoModel
 from roost.protocol.errors import UsageError
@@ -50,6 +51,14 @@ def enter(args: Namespace, door: Callable[[Config, Options], Awaitable[int]], *,
 
     can_ask = options.attended and os.isatty(2) and not args.json
     config = config_from(args)
+    if args.session and (owner := agent_of(config, args.session)) != config.agent_name:
+        if args.agent:
+            raise UsageError(f"That session does not belong to the agent {args.agent!r}. Leave out --agent.")
+        args.agent = owner
+        if args.session.isdecimal():  # a number counts in this folder's list
+            args.cwd = str(config.cwd)
+        config = config_from(args)
+    options = replace(options, agent=config.agent_name)
     if can_ask and args.mode != "dontAsk" and config.asks and not config.trusted and _offer_trust(config):
         config = config_from(args)
 

@@ -33,7 +33,6 @@ def configure(parser: ArgumentParser) -> None:
     add("action", nargs="?", choices=_ACTIONS, default="list", metavar="ACTION", help=forms)
     add("words", nargs="*", metavar="WORD", help="SESSION is an id, its start, or a number in the list")
     add("--all", action="store_true", help="every folder's sessions")
-    add("--agent", metavar="NAME", help="list only this agent's")
     add("--pinned", action="store_true", default=None, help="list only the pinned ones")
     add("--archived", action="store_true", help="list the archived ones instead")
     add("--limit", type=positive, default=50, metavar="N", help="list at most N (default 50)")

@@ -11,15 +11,20 @@ import msgspec
 from roost.console.flags import settings_layer
 from roost.console.text import one_line
 from roost.protocol.errors import UsageError
+from roost.settings.agents import read_agent
 from roost.settings.config import Config
-from roost.settings.load import load_config
+from roost.settings.load import load_config, open_home
 
 
 def config_from(args: Namespace) -> Config:
-    cwd = Path(args.cwd or ".").expanduser().resolve()
+    written, source = args.cwd, "--cwd"
+    if args.agent and not written:
+        agent = read_agent(open_home(os.environ), args.agent)
+        written, source = agent.cwd, f"{agent.layer.origin}: `cwd`"
+    cwd = Path(os.path.expanduser(written or ".")).resolve()
     if not cwd.is_dir():
-        raise UsageError(f"--cwd: {cwd} is not a folder.")
-    return load_config(cwd, os.environ, settings_layer(args))
+        raise UsageError(f"{source}: {cwd} is not a folder.")
+    return load_config(cwd, os.environ, settings_layer(args), args.agent or "")
 
 
 def print_rows(

@@ -30,6 +30,7 @@ def _milliseconds(text: str) -> float:
 
 def add_common_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--cwd", metavar="FOLDER", help="work in this folder")
+    parser.add_argument("--agent", metavar="NAME", help="as this named agent")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -43,6 +44,12 @@ def add_mode_flags(parser: ArgumentParser) -> None:
         (["-y", "--yes", "--yolo"], "bypassPermissions", "run without asking"),
     ):
         add(*spellings, dest="mode", action="store_const", const=mode, help=text)
+
+
+def add_mcp_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--mcp", type=_command, metavar="CMD", help="use this MCP server too: a command line or a URL")
+    add("--mcp-arg", action="append", default=[], metavar="ARG", help="an argument for it (repeatable)")
 
 
 def add_session_flags(parser: ArgumentParser) -> None:
@@ -60,6 +67,7 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--deny", action="append", metavar="TOOL", help="this tool does not exist (repeatable)")
     add("--no-exec", dest="exec", action="store_false", help="no commands")
     add("--exec", action="store_true", default=True, help="commands (the default)")
+    add_mcp_flags(parser)
     add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
     add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
     add("--budget", type=_dollars, metavar="USD", help="spend at most this much")
@@ -80,8 +88,27 @@ def settings_layer(args: Namespace) -> dict[str, Any]:
     sections = {
         "agent": {key: given.get(key) for key in ("max_steps", "max_tokens", "vision")},
         "tools": {"allow": given.get("allow"), "deny": denied or None},
+        "mcp_servers": {"cli": _mcp_server(given.get("mcp"), given.get("mcp_arg", []))},
         "budget": {"run_usd": given.get("budget")},
         "permissions": {"mode": given.get("mode")},
     }
     set_keys = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in sections.items()}
     return {name: keys for name, keys in set_keys.items() if keys}
+
+
+def _mcp_server(line: str | None, arguments: list[str]) -> dict[str, Any] | None:
+    if line is None and not arguments:
+        return None
+    import shlex
+
+    from roost.protocol.errors import UsageError
+
+    if line is None or line.startswith(("http://", "https://")):
+        if arguments:
+            raise UsageError("--mcp-arg needs --mcp with a command.")
+        return {"url": line}
+    try:
+        command, *words = shlex.split(line)
+    except ValueError as error:
+        raise UsageError(f"--mcp: {error}.") from None
+    return {"command": command, "args": [*words, *arguments]}

@@ -26,6 +26,7 @@ class Switch(Struct, frozen=True):
 
     session_id: str | None
     text: str = ""
+    agent: str | None = None  # for a new session: a named agent, or "" for none. None keeps the current one
 
 
 CommandResult = Say | Ask | Switch

@@ -1,10 +1,18 @@
 """Which session the options ask for, and what a crash left undone in it."""
 
+from contextlib import closing
+
 from roost.core.history import History
 from roost.settings.config import Config
 from roost.settings.options import Options
 from roost.store.sessions import SessionRow
 from roost.store.store import Store
+
+
+def agent_of(config: Config, reference: str) -> str:
+    """The named agent that a session belongs to, or "" if there is none."""
+    with closing(Store(config.home)) as store:
+        return store.sessions.find(reference, config.cwd).agent
 
 
 def open_log(config: Config, options: Options) -> tuple[Store, str, SessionRow | None]:
@@ -14,14 +22,14 @@ def open_log(config: Config, options: Options) -> tuple[Store, str, SessionRow |
     if options.session is not None:
         resumed: SessionRow | None = store.sessions.find(options.session, config.cwd)
     else:
-        resumed = store.sessions.latest(config.cwd) if resumes else None
+        resumed = store.sessions.latest(config.cwd, options.agent) if resumes else None
     if options.persist and resumed:
         return store, resumed.id, resumed
     past = list(store.log.read(resumed.id)) if resumed else []
     if resumes and not options.persist:
         store.close()
         store = Store(config.home, persist=False)
-    session_id = store.sessions.create(config.cwd)
+    session_id = store.sessions.create(config.cwd, options.agent, options.origin)
     for event in past:
         store.log.append(
             event.type, event.data, session_id, event.agent_id, event.parent_agent_id, event.span_id

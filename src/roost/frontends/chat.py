@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from roost.core.command import Ask, Switch
 from roost.engine.commands import is_command, run_command
 from roost.engine.conversation import Conversation
+from roost.engine.resume import agent_of
 from roost.frontends.plain import EXIT_CODES, PlainDoor
 from roost.frontends.printer import BOLD, RED, paint, progress
 from roost.protocol.errors import RoostError, describe
 from roost.protocol.operations import Send
 from roost.settings.config import Config
+from roost.settings.load import load_config
 from roost.settings.options import Options
 
 _LEAVE = {"/exit", "/quit", "exit", "quit"}
@@ -36,7 +38,12 @@ class Chat:
                 switch = await self._converse(conversation)
             if switch is None:
                 return 0 if self._door.stdin.is_terminal else self._exit_code
-            options = replace(options, session=switch.session_id, resume_latest=False)
+            agent = agent_of(config, switch.session_id) if switch.session_id else switch.agent
+            if agent is not None and agent != options.agent:
+                config = load_config(config.cwd, config.environ, config.overrides, agent)
+            options = replace(
+                options, session=switch.session_id, resume_latest=False, agent=config.agent_name
+            )
 
     async def _converse(self, conversation: Conversation) -> Switch | None:
         stdin = self._door.stdin

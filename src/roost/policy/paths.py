@@ -60,13 +60,14 @@ class PathPolicy:
         self.protected = tuple(self.home / name for name in _PROTECTED)
         self.sensitive_places = tuple(self.user_home / name for name in _SENSITIVE_PLACES)
         self._settings = config.settings
+        self._is_project = config.project is not None
         self._rules = rules
 
     @cached_property
     def agent_files(self) -> tuple[Path, ...]:
         hooks = self._settings.hooks
         scripts = [hook.command for event in hooks.__struct_fields__ for hook in getattr(hooks, event)]
-        code = _PROJECT_CODE if _is_roost_project(self.root) else ()
+        code = _PROJECT_CODE if self._is_project else ()
         return tuple(map(self._place, (*AGENT_NAMES, *scripts, *code)))
 
     @cached_property
@@ -124,10 +125,3 @@ class PathPolicy:
         return real(
             self.user_home / written[2:] if written == "~" or written[:2] == "~/" else self.root / written
         )
-
-
-def _is_roost_project(root: Path) -> bool:
-    try:
-        return b"[tool.roost" in (root / "pyproject.toml").read_bytes()
-    except OSError:
-        return False

@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from roost.settings.named_agent import NamedAgent
+from roost.settings.project import Project
 from roost.settings.schema import Settings
 from roost.settings.trust import Ask
 
@@ -24,3 +26,9 @@ class Config(Struct, frozen=True):
     written: Mapping[str, Any] = field(default_factory=dict)  # the merged layers, `${NAME}` unexpanded
     overrides: dict[str, Any] = field(default_factory=dict)  # the flags
     files: tuple[Path, ...] = ()  # all that it was read from, present or not
+    agent: NamedAgent | None = None
+    project: Project | None = None  # its code may run only if `trusted`
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent.name if self.agent else ""

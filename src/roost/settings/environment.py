@@ -14,6 +14,8 @@ from roost.settings.validate import validated
 
 CREDENTIALS = "credentials.yaml"
 
+_REFERENCE = r"(\$?)\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}"
+
 
 def has_reference(value: Any) -> bool:
     return "${" in repr(value)
@@ -24,9 +26,11 @@ def expanded(layer: Layer, variables: Mapping[str, str]) -> Layer:
         return layer
 
     def substitute(match: re.Match[str], key: str) -> str:
-        escape, name = match.groups()
+        escape, name, default = match.groups()
         if escape:
             return match[0][1:]
+        if default is not None:
+            return variables.get(name, default)
         if name not in variables:
             raise ConfigError(f"{layer.origin}: `{key}` uses ${{{name}}}, which is not set")
         return variables[name]
@@ -37,7 +41,7 @@ def expanded(layer: Layer, variables: Mapping[str, str]) -> Layer:
         if isinstance(value, list):
             return [expand(item, key) for item in value]
         if isinstance(value, str):
-            return re.sub(r"(\$?)\$\{([A-Za-z_]\w*)\}", lambda match: substitute(match, key), value)
+            return re.sub(_REFERENCE, lambda match: substitute(match, key), value)
         return value
 
     return Layer(layer.origin, validated(expand(layer.tree, ""), layer.origin))

@@ -13,10 +13,10 @@ from roost.settings.schema import RuleEntry, Section, Settings
 Tree = dict[str, Any]
 
 
-def validated(data: Tree, origin: str) -> Tree:
+def validated(data: Tree, origin: str, schema: type[Section] = Settings) -> Tree:
     """The layer with its values converted and its empty sections removed. `${NAME}` passes as any value."""
     try:
-        tree: Tree = _value(data, Settings, "")
+        tree: Tree = _value(data, schema, "")
         for verdict in ("allow", "ask", "deny"):
             for rule in tree.get("permissions", {}).get(verdict, ()):
                 parse_rule(rule if isinstance(rule, str) else RuleEntry(**rule))

@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
         if not path.is_file():
             raise UsageError(f"--settings: {path} is not a file.")
         draft, _ = merge([read_layer(path), Layer("flags", config.overrides)])
-        config = load_config(config.cwd, config.environ, draft)
+        config = load_config(config.cwd, config.environ, draft, config.agent_name)
     if args.action == "replay":
         with closing(Store(config.home)) as store:
             rows, total = changed_decisions(config, store, args.limit)

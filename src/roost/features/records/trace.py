@@ -47,7 +47,11 @@ def run(args: Namespace) -> int:
     config = config_from(args)
     with closing(Store(config.home)) as store:
         sessions = store.sessions
-        found = sessions.find(args.session, config.cwd) if args.session else sessions.latest(config.cwd)
+        found = (
+            sessions.find(args.session, config.cwd)
+            if args.session
+            else sessions.latest(config.cwd, config.agent_name)
+        )
         events = _last(config, store.log, found.id, args.count) if found else []
     print(encode(events).decode() if args.json else timeline(events))
     return 0

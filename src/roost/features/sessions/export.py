@@ -24,7 +24,11 @@ def run(args: Namespace) -> int:
     config = config_from(args)
     with closing(Store(config.home)) as store:
         sessions, named = store.sessions, args.session is not None
-        found = sessions.find(args.session, config.cwd) if named else sessions.latest(config.cwd)
+        found = (
+            sessions.find(args.session, config.cwd)
+            if named
+            else sessions.latest(config.cwd, config.agent_name)
+        )
         if found is None:
             raise RoostError("No sessions here yet. `roost sessions --all` shows every folder's.")
         text = _FORMATS["json" if args.json else args.format](store, found.id)

@@ -30,7 +30,6 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("query", nargs="+", metavar="QUERY", help="words that one message must all hold")
     add("--all", action="store_true", help="every folder's sessions")
-    add("--agent", metavar="NAME", help="only this agent's")
     add("--limit", type=positive, default=20, metavar="N", help="at most N (default 20)")
 
 

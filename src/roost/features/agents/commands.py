@@ -1,0 +1,20 @@
+"""`/agent`."""
+
+from roost.core.command import CommandResult, Say, Switch
+from roost.core.context import Context
+from roost.settings.agents import list_agents
+from roost.settings.load import load_config
+
+
+async def agent(ctx: Context, text: str) -> CommandResult:
+    config, name = ctx.session.config, text.strip()
+    names = list_agents(config.home)
+    if not name:
+        if not names:
+            return Say("No agents yet. `roost agents create NAME` makes one.")
+        lines = [f"{'*' if known == config.agent_name else ' '} {known}" for known in names]
+        return Say("\n".join([*lines, "/agent NAME switches, and /agent default goes back to plain Roost."]))
+    if name == "default" and name not in names:
+        name = ""
+    load_config(config.cwd, config.environ, config.overrides, name)  # a fault must not end this session
+    return Switch(None, f"New session with {name or 'plain Roost'}.", agent=name)

@@ -1,0 +1,116 @@
+"""Claude's permission rules and `.mcp.json`, read where they are as layers of settings."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from roost.protocol.errors import ConfigError
+from roost.protocol.tool_names import canonical
+from roost.settings.files import read_text
+from roost.settings.layers import Layer
+from roost.settings.rule_syntax import parse_rule, spell
+from roost.settings.schema import McpServer, RuleEntry
+from roost.settings.validate import Tree, validated
+
+_PATH_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "Glob", "Grep", "LS")
+_TRANSPORTS = ("stdio", "http", "streamable-http")
+
+
+def read_rules(path: Path, warnings: list[str], anchor: str = ".") -> Layer:
+    """`anchor` is the folder that this file's `/path` patterns start from."""
+    permissions = _read_section(path, "permissions")
+    rules: Tree = {}
+    dropped = []
+    for verdict in ("allow", "ask", "deny"):
+        listed = permissions.get(verdict) or []
+        if not isinstance(listed, list):
+            raise ConfigError(f"{path}: `permissions.{verdict}` must be a list")
+        for written in listed:
+            try:
+                for rule in _translate(written, anchor, tightens=verdict != "allow"):
+                    rules.setdefault(verdict, []).append(_as_setting(rule))
+            except ConfigError as error:
+                if verdict != "allow":
+                    raise ConfigError(f"{path}: cannot honour a {verdict} rule: {error}") from None
+                dropped.append(error)
+    if dropped:
+        warnings.append(f"{path}: ignored {len(dropped)} of its allow rules. The first: {dropped[0]}")
+    return Layer(str(path), {"permissions": rules} if rules else {})
+
+
+def read_servers(path: Path, warnings: list[str]) -> list[Layer]:
+    """One layer a server. The file is shared with other programs, so a fault is only a warning."""
+    try:
+        servers = _read_section(path, "mcpServers")
+    except ConfigError as error:
+        if not path.is_dir():  # the sandbox puts a folder there, so that a command cannot make the file
+            warnings.append(f"Ignored: {error}")
+        return []
+    layers = []
+    for name, server in servers.items():
+        try:
+            tree = {"mcp_servers": {name: _server(server, f"{path}: the server {name!r}")}}
+            layers.append(Layer(str(path), validated(tree, str(path))))
+        except ConfigError as error:
+            warnings.append(f"Ignored: {error}")
+    return layers
+
+
+def _server(written: Any, where: str) -> Tree:
+    if not isinstance(written, dict) or not (written.get("command") or written.get("url")):
+        raise ConfigError(f"{where} needs `command` or `url`")
+    if (written.get("type") or "stdio") not in _TRANSPORTS:
+        raise ConfigError(f"{where} has the type {written['type']!r}; Roost speaks stdio and http")
+    return {key: value for key, value in written.items() if key in McpServer.__struct_fields__}
+
+
+def _read_section(path: Path, name: str) -> Tree:
+    text = read_text(path)
+    if not text or text.isspace():
+        return {}
+    try:
+        section = msgspec.json.decode(text, type=dict[str, Any]).get(name) or {}
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ConfigError(f"{path} must hold a JSON object: {error}") from None
+    if not isinstance(section, dict):
+        raise ConfigError(f"{path}: `{name}` must be an object")
+    return section
+
+
+def _translate(written: Any, anchor: str, *, tightens: bool) -> list[RuleEntry]:
+    try:
+        entry: str | RuleEntry = written if isinstance(written, str) else msgspec.convert(written, RuleEntry)
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"a rule must be text or {{tool, pattern, reason}}: {error}") from None
+    tool = (entry if isinstance(entry, str) else entry.tool).partition("(")[0].strip()
+    if tool.isalpha() and canonical(tool)[0].isupper():  # one of Claude's tools that Roost lacks
+        return []
+    rule = parse_rule(entry)
+    if rule.pattern is None:
+        return [rule, RuleEntry("write_file", None, rule.reason)] if tool == "Edit" else [rule]
+    if rule.tool == "agent" and rule.pattern != "*":
+        raise ConfigError(f"{spell(rule)!r} names a kind of sub-agent, which Roost's rules cannot")
+    if tool not in _PATH_TOOLS:
+        return [rule]
+    return [RuleEntry(rule.tool, path, rule.reason) for path in _paths(rule.pattern, anchor, tightens)]
+
+
+def _paths(pattern: str, anchor: str, tightens: bool) -> list[str]:
+    if pattern.startswith("!") or "?" in pattern or "[" in pattern:
+        raise ConfigError(f"{pattern!r} uses `!`, `?` or `[...]`; Roost's only wildcard is `*`")
+    if not tightens and "/" in pattern and "**" not in pattern and "*" in pattern.removesuffix("/*"):
+        raise ConfigError(f"{pattern!r} would allow more in Roost, where `*` also crosses folders")
+    if pattern.startswith("//"):
+        return [pattern[1:]]
+    if pattern.startswith("/"):  # a restriction in the user's file is often meant for the project
+        return [start + pattern for start in dict.fromkeys([anchor, "."] if tightens else [anchor])]
+    return [pattern]
+
+
+def _as_setting(rule: RuleEntry) -> str | Tree:
+    """In Claude's rules `${NAME}` is plain text, so it is escaped."""
+    pattern, reason = (text and text.replace("${", "$${") for text in (rule.pattern, rule.reason))
+    if reason:
+        return {"tool": rule.tool, "pattern": pattern, "reason": reason}
+    return spell(RuleEntry(rule.tool, pattern))
