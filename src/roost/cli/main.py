@@ -22,6 +22,7 @@ COMMANDS = {
     "doctor": "Check the set-up and say how to fix it",
     "config": "Show the merged settings and where each came from",
     "trust": "Let this folder's settings take full effect",
+    "mcp": "List MCP servers, log in to one, or serve Roost's tools",
     "help": "Show this list, or one command's flags",
     "version": "Show the version",
 }

@@ -25,6 +25,9 @@ async def execute(ctx: Context, calls: Sequence[ToolCall]) -> None:
     """Adjacent calls that change nothing run together. Any other runs alone, in its place."""
     together: list[tuple[ToolCall, Bound]] = []
     for call in calls:
+        for plugin in ctx.session.plugins.having("missing_tool"):
+            if call.name not in ctx.tools:
+                await plugin.missing_tool(ctx, call.name)
         bound = _bind(ctx, call)
         if isinstance(bound, ToolError) or not bound[1].changes or bound[0].parallel():
             together.append((call, bound))

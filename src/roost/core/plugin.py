@@ -68,6 +68,9 @@ class Plugin:
         """The provider refused the request as too long. True if it is now shorter."""
         return False
 
+    async def missing_tool(self, ctx: Context, name: str) -> None:
+        """The model called a tool that is not in `ctx.tools`. The last chance to add it."""
+
     async def before_tool(self, ctx: Context, use: Use) -> None:
         """After approval."""
 

@@ -102,6 +102,9 @@ class McpServer(Section, frozen=True):
     headers: dict[str, str] = field(default_factory=dict)
     context: str = ""
     disabled: bool = False
+    timeout: Count = 120  # seconds for one call
+    start_timeout: Count = 120
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = None  # as other tools write it
 
 
 class Daemon(Section, frozen=True):
