@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from roost.policy.paths import is_roost_project, user_home_of, within
+from roost.policy.paths import user_home_of, within
 from roost.protocol.errors import ConfigError, describe
 from roost.settings.config import Config
 from roost.settings.files import read_text
@@ -174,7 +174,8 @@ def _folders(config: Config, root: Path, agent: str) -> dict[str, str]:
     folders = {BUILT_IN: "built-in"} | {f"{user_home}/{name}": "user" for name in _SHARED}
     folders[f"{config.home}/skills"] = "user"
     for base in dict.fromkeys((root, config.cwd)):
-        for name in (*_SHARED, ".roost/skills", *(["skills"] if is_roost_project(base) else [])):
+        top = ["skills"] if config.project is not None and base == config.cwd else []
+        for name in (*_SHARED, ".roost/skills", *top):
             folders.setdefault(f"{base}/{name}", "project")
     return folders | ({f"{config.home}/agents/{agent}/skills": "agent"} if agent else {})
 
