@@ -85,7 +85,7 @@ def settings_layer(args: Namespace) -> dict[str, Any]:
     """The flags that are settings, as the last layer."""
     given = vars(args)
     denied = [*(given.get("deny") or ()), *(() if given.get("exec", True) else ("bash",))]
-    sections = {
+    sections: dict[str, dict[str, Any]] = {
         "agent": {key: given.get(key) for key in ("max_steps", "max_tokens", "vision")},
         "tools": {"allow": given.get("allow"), "deny": denied or None},
         "mcp_servers": {"cli": _mcp_server(given.get("mcp"), given.get("mcp_arg", []))},

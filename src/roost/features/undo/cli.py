@@ -26,7 +26,9 @@ def run_on_session(args: Namespace, step: Callable[[Timeline], Coroutine[None, N
     config = config_from(args)
     with closing(Store(config.home)) as store:
         session = (
-            store.sessions.find(args.session, config.cwd) if args.session else _latest(store, config.cwd)
+            store.sessions.find(args.session, config.cwd)
+            if args.session
+            else _latest(store, config.cwd, args.agent)
         )
         with owned_timeline(config.home, store, session.id) as timeline:
             result = asyncio.run(step(timeline))
@@ -37,9 +39,9 @@ def run_on_session(args: Namespace, step: Callable[[Timeline], Coroutine[None, N
     return 0
 
 
-def _latest(store: Store, cwd: Path) -> SessionRow:
+def _latest(store: Store, cwd: Path, agent: str | None) -> SessionRow:
     """A question asked since does not hide the work. But repeating undo never runs on into older sessions."""
-    for session in store.sessions.list(cwd, _SESSIONS_SEARCHED):
+    for session in store.sessions.list(cwd, _SESSIONS_SEARCHED, agent=agent):
         if session.origin == "person" and _may_have_changed_files(store, session):
             return session
     raise NothingToDo("No recent session in this folder changed files. Name one with --session.")
