@@ -17,26 +17,25 @@ _NEEDS = {"show": "a name", "import": "a folder", "install": "a git URL or a nam
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("list", *_NEEDS), default="list")
     parser.add_argument("target", nargs="?", metavar="NAME|DIR|URL")
-    parser.add_argument("--agent", default="", metavar="NAME", help="this named agent's skills")
 
 
 def run(args: Namespace) -> int:
-    config = config_from(args)
+    config, agent = config_from(args), args.agent or ""
     if args.action == "list":
-        rows, problems = library.list_skills(config, args.agent)
+        rows, problems = library.list_skills(config, agent)
         print_rows(rows, ["name", "scope", "description"], as_json=args.json)
         _warn(problems)
     elif not args.target:
         raise UsageError(f"`roost skills {args.action}` needs {_NEEDS[args.action]}.")
     elif args.action == "show":
-        print(printable(library.read(config, args.target, args.agent)))
+        print(printable(library.read(config, args.target, agent)))
     elif args.action == "delete":
-        library.delete(config, args.target, args.agent)
+        library.delete(config, args.target, agent)
         print(f"Deleted {args.target}.")
     elif args.action == "import":
-        return _report(library.import_folder(config, Path(args.target), args.agent), as_json=args.json)
+        return _report(library.import_folder(config, Path(args.target), agent), as_json=args.json)
     else:
-        return _report(library.install(config, args.target, args.agent), as_json=args.json)
+        return _report(library.install(config, args.target, agent), as_json=args.json)
     return 0
 
 
