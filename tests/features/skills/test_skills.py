@@ -92,6 +92,7 @@ def test_scopes_attachments_and_unknown_fields(user):
         skill(user, user.home / "skills" / name, "argument-hint: <f> [n: 1|2]")
     skill(user, ".cursor/skills/a")
     skill(user, user.home / "agents/ops/skills/a")
+    user.write(user.home / "agents/ops/AGENT.md", "You run things.")
     user.write(user.home / "agents/ops/_attached.yaml", "- b\n")
     rows = user.json("skills")
     assert [row["scope"] for row in rows] == ["project", "user", "user", "user"]
