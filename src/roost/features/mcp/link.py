@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import httpx2
 import msgspec
@@ -85,11 +86,26 @@ async def connect(
             )
         identity = Implementation(name="roost", version=__version__)
         client = await stack.enter_async_context(
-            Client(transport, client_info=identity, message_handler=notified, cache=None)
+            Client(
+                transport,
+                client_info=identity,
+                message_handler=notified,
+                cache=None,
+                middleware=[_mend_schemas],
+            )
         )
         if client.session.discover_result:  # the stateless protocol tells only those who subscribe
             stack.callback(asyncio.create_task(_listen(client, changed)).cancel)
         yield Link(client)
+
+
+async def _mend_schemas(message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
+    """The SDK refuses a whole list if the root of one schema does not say that it is an object."""
+    result = await call_next(message)
+    if message.method == "tools/list":
+        for tool in result.get("tools", ()):
+            tool["inputSchema"] = {**(tool.get("inputSchema") or {}), "type": "object"}
+    return result
 
 
 async def _listen(client: Client, changed: asyncio.Event) -> None:
