@@ -27,11 +27,13 @@ def serve(config: Config) -> int:
 
 async def _serve(config: Config) -> None:
     # The transport comes first: it turns stray output, a project tool's `print` say, to standard error.
-    async with stdio_server() as streams:
+    async with stdio_server() as (reader, writer):
         try:
             async with open_direct(config, _report) as direct:
                 server = _server(direct, config)
-                serving = asyncio.create_task(server.run(*streams, server.create_initialization_options()))
+                serving = asyncio.create_task(
+                    server.run(reader, writer, server.create_initialization_options())
+                )
                 for number in (signal.SIGTERM, signal.SIGINT):
                     asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
                 await asyncio.wait([serving])
