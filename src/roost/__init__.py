@@ -1,5 +1,45 @@
-"""Roost: an AI agent that lives on your machine."""
+"""Roost: an AI agent that lives on your machine. docs/python.md describes the names exported here."""
 
 __version__ = "0.1.0"
 
-__all__ = ["__version__"]
+__all__ = [
+    "Agent",
+    "Approval",
+    "Call",
+    "Event",
+    "Host",
+    "Result",
+    "RoostError",
+    "ToolError",
+    "__version__",
+    "plugin",
+    "tool",
+]
+
+# Every start of the command runs this file, so it imports nothing, not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from roost.authoring.errors import ToolError
+    from roost.authoring.plugins import Call, Event, Host, plugin
+    from roost.authoring.tools import tool
+    from roost.frontends.python import Agent, Approval, Result
+    from roost.protocol.errors import RoostError
+else:
+    _HOMES = {
+        "authoring.errors": ("ToolError",),
+        "authoring.plugins": ("Call", "Event", "Host", "plugin"),
+        "authoring.tools": ("tool",),
+        "frontends.python": ("Agent", "Approval", "Result"),
+        "protocol.errors": ("RoostError",),
+    }
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"roost.{module}"), name)
+        raise AttributeError(f"module 'roost' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

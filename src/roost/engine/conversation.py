@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import msgspec
@@ -10,6 +10,8 @@ from msgspec.structs import asdict, replace
 
 from roost.core.context import Context
 from roost.core.journal import Listener
+from roost.core.plugin import Plugin
+from roost.core.plugins import Slot
 from roost.core.prompt import refresh_prompt
 from roost.core.session import Session, Tally
 from roost.core.turn import run_turn
@@ -36,11 +38,15 @@ def unsaved_finish(outcome: Outcome, session_id: str = "") -> Event:
 
 @asynccontextmanager
 async def open_conversation(
-    config: Config, options: Options, listener: Listener
+    config: Config, options: Options, listener: Listener, extra: Callable[[Session], Plugin] | None = None
 ) -> AsyncIterator["Conversation"]:
+    """`extra` makes a plugin of the door's own, which comes after those of the features."""
     store, session_id, resumed = open_log(config, options)
     session, models = build_session(config, options, store, session_id, listener)
     try:
+        if extra:
+            own = extra(session)
+            session.plugins.add([Slot(type(own).__module__, lambda: own, (), own)])
         with owning(session):
             ctx = await build_context(session)
             if resumed:

@@ -1,0 +1,274 @@
+"""The Python door: `roost.Agent`."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from roost.authoring.errors import DefinitionError
+from roost.authoring.local import LocalExtension, settled
+from roost.authoring.plugins import Event, Host
+from roost.core.context import Context
+from roost.core.extension import ExtensionPlugin, as_json
+from roost.core.plugin import Plugin
+from roost.core.session import Session
+from roost.engine import features
+from roost.engine.conversation import Conversation, open_conversation
+from roost.engine.resume import agent_of
+from roost.protocol import events
+from roost.protocol.errors import ConfigError, FinishReason, RoostError, SessionBusy, UsageError
+from roost.protocol.messages import Usage
+from roost.protocol.operations import Answer, Send
+from roost.settings.load import load_config
+from roost.settings.options import Options
+from roost.settings.schema import Mode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """How a turn ended."""
+
+    text: str
+    finish_reason: FinishReason
+    usage: Usage
+    cost_usd: float | None  # None when a price is unknown
+    denied_calls: int
+    session_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval:
+    """Something that needs a person's yes. `tool` is None when it is not a call, but a plan for example."""
+
+    title: str
+    reason: str
+    preview: str
+    tool: str | None
+    args: dict[str, Any]
+
+
+class _OwnCode(ExtensionPlugin):
+    def __init__(self, session: Session, extension: LocalExtension, builtin_tools: bool) -> None:
+        super().__init__(session)
+        self._extension = extension
+        self._builtin_tools = builtin_tools
+
+    async def session_start(self, ctx: Context) -> None:
+        if not self._builtin_tools:
+            for offer in features.offers():
+                ctx.tools.remove(offer.name)
+        try:
+            await self.install(ctx, self._extension)
+        except DefinitionError as error:
+            raise ConfigError(str(error)) from error
+
+
+class Agent:
+    """One conversation. docs/python.md describes the parameters.
+
+    Inside `async with` the session stays open between runs. Outside, each run opens and closes it.
+    """
+
+    def __init__(
+        self,
+        *,
+        tools: Sequence[Callable[..., Any]] = (),
+        plugins: Sequence[Callable[[Host], object]] = (),
+        model: str | None = None,
+        role: str | None = None,
+        cwd: str | os.PathLike[str] = ".",
+        agent: str | None = None,
+        mode: Mode | None = None,
+        settings: Mapping[str, Any] | None = None,
+        builtin_tools: bool | None = None,
+        approve: Callable[[Approval], bool | Awaitable[bool]] | None = None,
+        persist: bool = True,
+        session: str | None = None,
+    ) -> None:
+        self._tools, self._plugins, self._approve = tuple(tools), tuple(plugins), approve
+        self._cwd = Path(cwd).expanduser().absolute()
+        self._builtin_tools = not tools if builtin_tools is None else builtin_tools
+        self._overrides = dict(settings or {})
+        if mode:
+            self._overrides["permissions"] = {**self._overrides.get("permissions", {}), "mode": mode}
+        self._options = Options(
+            model=model,
+            session=session,
+            persist=persist,
+            watch=False,
+            builtin_tools=bool(builtin_tools),
+            attended=approve is not None,
+            role=role,
+            agent=agent or "",
+        )
+        self._past: list[events.Event] | None = None  # a closed session that is not on disk
+        self._open: tuple[Conversation, _OwnCode] | None = None
+        self._stack = AsyncExitStack()
+        self._events: asyncio.Queue[events.Event | None] | None = None  # while a turn runs
+        self._turn: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        if self._open or self._turn:
+            raise UsageError("This agent is open already.")
+        await self._start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self._end_turn()
+        finally:
+            await self._stack.aclose()
+
+    async def run(self, prompt: str) -> Result:
+        """Run one turn. Raises `RoostError` if it cannot start or ends in an error."""
+        async with aclosing(self.stream(prompt)) as stream:
+            async for event in stream:
+                if event.type == "notice":
+                    _show(event.data["text"])
+                elif event.type == "turn.finished":
+                    last = event
+        outcome = msgspec.convert(last.data, events.Outcome)
+        return Result(
+            text=outcome.text,
+            finish_reason=outcome.finish_reason,
+            usage=outcome.usage,
+            cost_usd=outcome.cost_usd,
+            denied_calls=outcome.denied_calls,
+            session_id=last.session_id,
+        )
+
+    async def stream(self, prompt: str) -> AsyncGenerator[Event, None]:
+        """Run one turn and yield its events. Leaving early cancels it. Raises like `run`."""
+        if not prompt.strip():
+            raise UsageError("The prompt is empty.")
+        await self._wait_for_abandoned_turn()
+        queue = self._events = asyncio.Queue()
+        turn = self._turn = asyncio.create_task(self._take_turn(prompt))
+        turn.add_done_callback(lambda _: queue.put_nowait(None))
+        try:
+            while event := await queue.get():
+                yield Event(**as_json(event))
+            if not turn.cancelled():
+                turn.result()
+            else:
+                raise RoostError("The agent was closed during the turn.")
+        finally:
+            if self._turn is turn:
+                await self._end_turn()
+
+    async def _wait_for_abandoned_turn(self) -> None:
+        # After a `break`, asyncio closes the generator two rounds of the loop later.
+        for _ in range(2):
+            if self._turn:
+                await asyncio.sleep(0)
+        if self._turn and self._turn.cancelling():
+            await asyncio.wait([self._turn])
+        if self._turn and not self._turn.done():
+            raise SessionBusy("This agent is in a turn. Wait for it, close its stream, or use another Agent.")
+
+    async def _end_turn(self) -> None:
+        if turn := self._turn:
+            if not turn.cancelling():
+                turn.cancel()
+            await asyncio.wait([turn])
+            if not turn.cancelled():
+                turn.exception()  # whoever left the stream is past hearing of it
+            if self._turn is turn:
+                self._turn = self._events = None
+
+    async def _take_turn(self, prompt: str) -> None:
+        borrowed = self._open
+        conversation, own = borrowed or await self._start()
+        try:
+            outcome = await self._send(conversation, prompt)
+            await own.drain()
+        finally:
+            if not borrowed:
+                await self._stack.aclose()
+        if outcome.finish_reason == "error":
+            raise RoostError(outcome.error)
+
+    async def _send(self, conversation: Conversation, prompt: str) -> events.Outcome:
+        answering: dict[str, asyncio.Task[None]] = {}
+
+        def listen(event: events.Event) -> None:
+            if event.type == "approval.requested":
+                answering[event.data["request_id"]] = group.create_task(self._answer(conversation, event))
+            elif event.type == "approval.resolved" and (task := answering.get(event.data["request_id"])):
+                task.cancel()  # someone else may have answered
+
+        listeners = conversation.session.journal.listeners
+        listeners.append(listen)
+        try:
+            async with asyncio.TaskGroup() as group:
+                return await conversation.send(Send(prompt))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            listeners.remove(listen)
+
+    async def _answer(self, conversation: Conversation, event: events.Event) -> None:
+        data = as_json(event)["data"]
+        asked = Approval(
+            title=data["title"],
+            reason=data["reason"],
+            preview=data["preview"],
+            tool=data["tool"],
+            args=data["args"] or {},
+        )
+        agreed = self._approve is not None and await settled(self._approve(asked)) is True
+        conversation.submit(Answer(data["request_id"], data["choices"][0 if agreed else -1]["id"]))
+
+    async def _start(self) -> tuple[Conversation, _OwnCode]:
+        if not self._cwd.is_dir():
+            raise UsageError(f"cwd: {self._cwd} is not a folder.")
+        options = self._options
+        config = load_config(self._cwd, os.environ, self._overrides, options.agent)
+        if options.session and (owner := agent_of(config, options.session)) != config.agent_name:
+            if options.agent:
+                raise UsageError(f"That session does not belong to the agent {options.agent!r}.")
+            config = load_config(self._cwd, os.environ, self._overrides, owner)
+        options = replace(options, agent=config.agent_name)
+        extension = LocalExtension(self._tools, self._plugins, config.cwd)
+        made: list[_OwnCode] = []
+
+        def own_code(session: Session) -> Plugin:
+            # The plugin is made before the session reads its log, so the log can still be filled.
+            for e in self._past or ():
+                session.store.log.append(e.type, e.data, session.id, e.agent_id, e.parent_agent_id, e.span_id)
+            made.append(_OwnCode(session, extension, self._builtin_tools))
+            return made[0]
+
+        opening = open_conversation(config, options, self._hear, own_code)
+        conversation = await self._stack.enter_async_context(opening)
+        self._stack.callback(self._leave, conversation.session)
+        self._open = conversation, made[0]
+        return self._open
+
+    def _leave(self, session: Session) -> None:
+        """Note how to go on with this conversation."""
+        self._open = None
+        log = session.store.log.read(session.id)
+        if not self._options.persist:
+            self._past, self._options = list(log), replace(self._options, session=None)
+        elif any(event.type == "turn.started" for event in log):  # an unused session is discarded
+            self._options = replace(self._options, session=session.id)
+
+    def _hear(self, event: events.Event) -> None:
+        if event.type == "notice" and event.data["text"].startswith(f"Resumed {self._options.session}:"):
+            return  # to the caller it is one conversation
+        if self._events:
+            self._events.put_nowait(event)
+        elif event.type == "notice":
+            _show(event.data["text"])
+
+
+def _show(notice: str) -> None:
+    print(f"roost: {''.join(c if c.isprintable() else ' ' for c in notice)}", file=sys.stderr)
