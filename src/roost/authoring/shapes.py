@@ -46,6 +46,10 @@ def shape_of(kind: Any, root: Path, within: tuple[type, ...] = ()) -> Shape:
         return _list(inner(parts[0] if parts else Any))
     if origin in (dict, Mapping) and (not parts or parts[0] is str):
         return _mapping(inner(parts[1] if parts else Any))
+    return _named(kind, root, within)
+
+
+def _named(kind: Any, root: Path, within: tuple[type, ...]) -> Shape:
     if kind in (Any, object):
         return Shape({}, lambda value, _: value)
     if kind is Path:

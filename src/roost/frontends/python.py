@@ -224,7 +224,9 @@ class Agent:
             args=data["args"] or {},
         )
         agreed = self._approve is not None and await settled(self._approve(asked)) is True
-        conversation.submit(Answer(data["request_id"], data["choices"][0 if agreed else -1]["id"]))
+        ids = [choice["id"] for choice in data["choices"]]
+        yes = "allow" if "allow" in ids else ids[-2]  # the one that grants least
+        conversation.submit(Answer(data["request_id"], yes if agreed else ids[-1]))
 
     async def _start(self) -> tuple[Conversation, _OwnCode]:
         if not self._cwd.is_dir():
