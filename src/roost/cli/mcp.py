@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from roost.console.common import config_from
-from roost.console.flags import add_mcp_flags, add_mode_flags
+from roost.console.flags import add_mcp_flags, add_mode_flags, add_tool_flags
 from roost.console.text import printable
 from roost.engine import features
 from roost.protocol.errors import UsageError
@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", help="the server to log in to")
     add_mcp_flags(parser)
     add_mode_flags(parser)
+    add_tool_flags(parser)
 
 
 def run(args: Namespace) -> int:

@@ -46,6 +46,14 @@ def add_mode_flags(parser: ArgumentParser) -> None:
         add(*spellings, dest="mode", action="store_const", const=mode, help=text)
 
 
+def add_tool_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--allow", action="append", metavar="TOOL", help="only these tools exist (repeatable)")
+    add("--deny", action="append", metavar="TOOL", help="this tool does not exist (repeatable)")
+    add("--no-exec", dest="exec", action="store_false", help="no commands")
+    add("--exec", action="store_true", default=True, help="commands (the default)")
+
+
 def add_mcp_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--mcp", type=_command, metavar="CMD", help="use this MCP server too: a command line or a URL")
@@ -63,10 +71,7 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--persist", action="store_true", default=True, help="save it (the default)")
     add("--no-trace", dest="trace", action="store_false", help="write no trace file")
     add_mode_flags(parser)
-    add("--allow", action="append", metavar="TOOL", help="only these tools exist (repeatable)")
-    add("--deny", action="append", metavar="TOOL", help="this tool does not exist (repeatable)")
-    add("--no-exec", dest="exec", action="store_false", help="no commands")
-    add("--exec", action="store_true", default=True, help="commands (the default)")
+    add_tool_flags(parser)
     add_mcp_flags(parser)
     add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
     add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
