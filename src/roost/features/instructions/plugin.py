@@ -26,7 +26,9 @@ class Instructions(Plugin):
 
     async def prompt(self, ctx: Context) -> str:
         finder, documents = _opening(ctx)
-        text = _render(ctx, documents, finder.problems)
+        roles = (ctx.role, *[await plugin.role(ctx) for plugin in self.session.plugins.having("role")])
+        role = next(filter(None, roles), "")  # a project's AGENTS.md already opens the prompt
+        text = _render(ctx, [document for document in documents if document.text != role], finder.problems)
         self._report(ctx, finder)
         return text and f"Follow these instruction files. Where they conflict, the later one wins.\n{text}"
 
