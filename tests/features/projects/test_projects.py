@@ -146,3 +146,18 @@ async def test_revoking_trust_stops_the_code(project, open_session):
     project.run("trust", "--revoke")
     await session.send()
     assert "pid" not in session.ctx.tools and gone(int(old))
+
+
+async def test_a_reload_disposes_of_the_old_plugins(project, open_session, endpoint):
+    text = (
+        "from roost import plugin\n@plugin\ndef mine(host):\n    host.instruct('{0}')\n"
+        "    host.on_close(lambda: open('closed {0}', 'w').close())\n"
+    )
+    project.write("plugins/mine.py", text.format("version one"))
+    session = await open_session()
+    await session.send("remember me")
+    project.write("plugins/mine.py", text.format("version two"))
+    await session.send()
+    assert "version two" in endpoint.last.system and "version one" not in endpoint.last.system
+    assert "remember me" in endpoint.last.text
+    assert [path.name for path in project.work.glob("closed*")] == ["closed version one"]
