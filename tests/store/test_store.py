@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from roost.protocol.errors import RoostError
+from roost.protocol.events import Question
 from roost.protocol.operations import Answer, Cancel, Steer
 from roost.store.store import Store
 from tests.support.endpoint import call, say
@@ -54,9 +55,9 @@ def test_a_killed_owner_frees_its_session(user, endpoint, store, owner):
 
 
 def test_only_the_first_answer_counts(user, store):
-    store.mailbox.open_request("apr_1", store.sessions.create(user.work))
-    assert [store.mailbox.settle(Answer("apr_1", choice)) for choice in ("deny", "allow")] == [True, False]
-    assert store.mailbox.answer_to("apr_1").choice == "deny"
+    request = store.mailbox.open_request(store.sessions.create(user.work), "call_1", Question("May I?", ()))
+    assert [store.mailbox.settle(Answer(request, choice)) for choice in ("deny", "allow")] == [True, False]
+    assert store.mailbox.answer_to(request).choice == "deny"
 
 
 def test_a_session_is_found_by_number_or_the_start_of_its_id(user, store):

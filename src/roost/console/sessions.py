@@ -16,7 +16,7 @@ def session_rows(store: Store, sessions: Sequence[SessionRow], *, as_json: bool 
     rows = [asdict(session) | {"status": store.status_of(session)} for session in sessions]
     if not as_json:
         for number, row in enumerate(rows, 1):
-            title = "[pinned] " * row["pinned"] + row["title"]
+            title = f"[pinned] {row['title']}" if row["pinned"] else row["title"]
             row |= {"n": number, "updated": local_time(row["updated_at"]), "title": title}
     return rows
 

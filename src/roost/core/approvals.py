@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
@@ -19,16 +18,16 @@ if TYPE_CHECKING:
 class Approvals:
     def __init__(self, mailbox: Mailbox, *, attended: bool) -> None:
         self.attended = attended  # whether anybody can answer
+        self.suspended = False  # the process is leaving, and its next start takes the turn up again
         self._mailbox = mailbox
         self._one_at_a_time = asyncio.Lock()
         self._changed = asyncio.Event()
 
     async def ask(self, ctx: Context, question: Question) -> Answer:
         """An unknown choice, and a turn that ends first, both count as the last choice."""
-        request_id = "apr_" + os.urandom(8).hex()
-        answer = Answer(request_id, question.choices[-1].id)
         async with self._one_at_a_time:
-            self._mailbox.open_request(request_id, ctx.session.id)
+            request_id = self._mailbox.open_request(ctx.session.id, ctx.span_id or "", question)
+            answer = Answer(request_id, question.choices[-1].id)
             ctx.emit("approval.requested", request_id=request_id, **asdict(question))
             try:
                 while (given := self._mailbox.answer_to(request_id)) is None:
@@ -37,8 +36,9 @@ class Approvals:
                 if any(choice.id == given.choice for choice in question.choices):
                     answer = given
             finally:
-                self._mailbox.settle(answer)
-                ctx.emit("approval.resolved", **asdict(answer))
+                if not self.suspended:
+                    self._mailbox.close_request(request_id)
+                    ctx.emit("approval.resolved", **asdict(answer))
         return answer
 
     def look_for_answers(self) -> None:

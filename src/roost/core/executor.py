@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from roost.core.context import Context
+from roost.core.history import MAY_HAVE_RUN
 from roost.core.permission import authorise
 from roost.core.plugin import Use
 from roost.core.request import elapsed_ms
@@ -36,6 +37,16 @@ async def execute(ctx: Context, calls: Sequence[ToolCall]) -> None:
             together = []
             await _run(ctx, call, bound)
     await _run_together(ctx, together)
+
+
+def report_interrupted(ctx: Context) -> None:
+    """Answer the calls that a dead process had started, so that they never run again."""
+    for call in ctx.history.open_calls:
+        if ctx.history.has_started(call):
+            result = ToolResult.failure(call, "transient", MAY_HAVE_RUN)
+            replace(ctx, span_id=call.id).emit(
+                "tool.failed", **_about(call), duration_ms=0, display="", message=result
+            )
 
 
 async def _run_together(ctx: Context, batch: list[tuple[ToolCall, Bound]]) -> None:

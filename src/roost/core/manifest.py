@@ -16,6 +16,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     upfront: tuple[str, ...] = ()  # the tools that are in every first request
     commands: dict[str, Entry] = field(default_factory=dict)  # slash name to a `CommandHandler`
     cli: dict[str, Entry] = field(default_factory=dict)  # `roost NAME` to a module with `configure` and `run`
+    routes: str | None = None  # a sequence of `Route`s for the HTTP API
+    service: str | None = None  # a `Service` that the daemon runs
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
     settings: tuple[

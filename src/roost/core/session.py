@@ -13,6 +13,7 @@ from roost.core.plugins import Plugins
 from roost.policy.gate import Gate
 from roost.protocol.events import Check
 from roost.protocol.messages import Usage
+from roost.protocol.operations import Steer
 from roost.settings.config import Config
 from roost.settings.options import Options
 from roost.settings.schema import Mode
@@ -48,7 +49,7 @@ class Session(Struct, kw_only=True):
     plugins: Plugins
     open_model: Callable[[str | None], Awaitable[Model]]  # by any name that `--model` takes
     tally: Tally = field(default_factory=Tally)
-    steering: list[str] = field(default_factory=list)  # typed during the turn, not yet taken
+    steering: list[Steer] = field(default_factory=list)  # typed during the turn, not yet taken
 
     @property
     def state(self) -> Mapping[str, Any]:

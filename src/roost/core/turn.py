@@ -6,6 +6,7 @@ from roost.core.model import Request
 from roost.core.request import send
 from roost.protocol.errors import ContextOverflow, TurnStopped
 from roost.protocol.messages import UserMessage
+from roost.protocol.operations import Steer
 
 MAX_CONTINUATIONS = 3
 
@@ -57,11 +58,12 @@ def _request(ctx: Context) -> Request:
     )
 
 
-def _steering(ctx: Context) -> list[str]:
+def _steering(ctx: Context) -> list[Steer]:
     return ctx.session.steering if ctx.parent_agent_id is None else []
 
 
 def _take_steering(ctx: Context) -> None:
     waiting = _steering(ctx)
     while waiting:
-        ctx.emit("message.added", message=UserMessage(waiting.pop(0)))
+        steer = waiting.pop(0)
+        ctx.emit("message.added", message=UserMessage(steer.text), ref=steer.ref)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from roost.core.context import Context
+from roost.core.executor import report_interrupted
 from roost.core.journal import Listener
 from roost.core.plugin import Plugin
 from roost.core.plugins import Slot
@@ -49,7 +50,7 @@ async def open_conversation(
             session.plugins.add([Slot(type(own).__module__, lambda: own, (), own)])
         with owning(session):
             ctx = await build_context(session)
-            if resumed:
+            if resumed and resumed.turns:
                 ctx.notice(f"Resumed {resumed.id}: {resumed.title}")
             if resumed and resumed.cwd != str(config.cwd):
                 ctx.notice(f"It was started in {resumed.cwd}, and now works in {config.cwd}.")
@@ -87,16 +88,21 @@ class Conversation:
     def busy(self) -> bool:
         return self._work is not None
 
-    async def send(self, message: Send) -> Outcome:
-        """Run one turn. However it goes, the last event is `turn.finished`."""
+    async def send(self, message: Send, resume: Tally | None = None) -> Outcome:
+        """Run one turn. However it goes, the last event is `turn.finished`.
+
+        With `resume`, the totals so far, it takes up the turn that a dead process began for this message.
+        """
         session, started = self.session, time.monotonic()
         with owning(session), session.store.ownership.listen(session.id, self._read_mailbox):
-            session.tally = Tally()
-            self._work = asyncio.create_task(self._turn(message))
+            session.tally = resume or Tally()
+            self._work = asyncio.create_task(self._turn(message, resumes=resume is not None))
             try:
                 outcome = self._outcome("stop", text=await self._work)
             except asyncio.CancelledError:
                 await session.workspace.processes.stop(since=started)
+                if session.approvals.suspended:
+                    raise
                 outcome = self._outcome("cancelled")
             except TurnStopped as stop:
                 outcome = self._outcome(stop.reason, error=str(stop))
@@ -123,36 +129,45 @@ class Conversation:
 
     def submit(self, operation: Control) -> None:
         match operation:
-            case Steer(text):
-                self.session.steering.append(text)
+            case Steer():
+                self.session.steering.append(operation)
             case Cancel() if self._work and not self._work.cancelling():
                 self._work.cancel()
             case Answer():
                 self.session.store.mailbox.settle(operation)
                 self.session.approvals.look_for_answers()
 
+    def withdraw(self, *refs: str) -> None:
+        """Take back steering that no turn has taken yet."""
+        self.session.steering[:] = [steer for steer in self.session.steering if steer.ref not in refs]
+
     def _read_mailbox(self) -> None:
         for operation in self.session.store.mailbox.take(self.session.id):
             self.submit(operation)
         self.session.approvals.look_for_answers()
 
-    async def _turn(self, message: Send) -> str:
+    async def _turn(self, message: Send, *, resumes: bool) -> str:
         await self.refresh()
         ctx, session = self.ctx, self.session
         # A cancel that was meant for an earlier turn must not stop this one.
-        session.steering += [
-            op.text for op in session.store.mailbox.take(session.id) if isinstance(op, Steer)
-        ]
+        session.steering += [op for op in session.store.mailbox.take(session.id) if isinstance(op, Steer)]
         if message.images and not ctx.model.info.vision:
             ctx.notice(f"{ctx.model.info.id} is not known to see images. If it can, pass --vision.")
-        session.store.sessions.begin_turn(session.id, message.text)
-        ctx.emit("turn.started", text=message.text, model=ctx.model.info.id)
+        if resumes:
+            report_interrupted(ctx)
+        else:
+            session.store.mailbox.withdraw_requests(session.id)
+            session.store.sessions.begin_turn(session.id, message.text)
+            ctx.emit("turn.started", text=message.text, model=ctx.model.info.id, ref=message.ref)
+        if message.untrusted:
+            session.mark_untrusted(message.untrusted)
         await refresh_prompt(ctx)
         for plugin in session.plugins.having("turn_start"):
             await plugin.turn_start(ctx, message.text)
-        ctx.emit("message.added", message=UserMessage(message.text, message.images))
-        if message.call:
-            ctx.emit("message.added", message=AssistantMessage(calls=(message.call,)))
+        if not resumes or ctx.history.unsent:
+            ctx.emit("message.added", message=UserMessage(message.text, message.images))
+            if message.call:
+                ctx.emit("message.added", message=AssistantMessage(calls=(message.call,)))
         return await run_turn(ctx)
 
     def _outcome(self, reason: FinishReason, text: str | None = None, error: str | None = None) -> Outcome:

@@ -10,6 +10,7 @@ class RoostError(Exception):
     """The message names the cause and, where there is one, the fix."""
 
     exit_code = 1
+    http_status = 400
 
 
 class UsageError(RoostError):
@@ -20,12 +21,20 @@ class ConfigError(RoostError):
     pass
 
 
+class NotFound(RoostError):
+    http_status = 404
+
+
+class QueueFull(RoostError):
+    http_status = 429
+
+
 class StorageError(RoostError):
-    pass
+    http_status = 503
 
 
 class SessionBusy(RoostError):
-    pass
+    http_status = 409
 
 
 class ToolError(RoostError):

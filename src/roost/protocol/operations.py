@@ -11,12 +11,15 @@ class Send(Struct, frozen=True, tag="send"):
     text: str
     images: tuple[Image, ...] = ()
     call: ToolCall | None = None  # the turn opens with this call, as if the model had made it
+    ref: str | None = None  # the sender's name for it, kept in the log
+    untrusted: str | None = None  # who wrote part of it, if not the owner
 
 
 class Steer(Struct, frozen=True, tag="steer"):
     """Add to the running turn at its next step."""
 
     text: str
+    ref: str | None = None
 
 
 class Cancel(Struct, frozen=True, tag="cancel"):

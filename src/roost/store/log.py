@@ -43,6 +43,15 @@ class Log:
         ((seq,),) = self._database.query(sql, type, *head, encoded.decode())
         return Event(type, seq, *head, msgspec.json.decode(encoded))
 
+    def find_ref(self, session_id: str, ref: str) -> int | None:
+        """The `seq` of the event that took in the message with this `ref`."""
+        rows = self._database.query(
+            "SELECT seq FROM events WHERE session_id = ? AND type IN ('turn.started', 'message.added') "
+            "AND json_valid(data) AND json_extract(data, '$.ref') = ? ORDER BY seq DESC LIMIT 1",
+            *(session_id, ref),
+        )
+        return int(rows[0][0]) if rows else None
+
     def read(
         self,
         session_id: str,

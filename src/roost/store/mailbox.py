@@ -1,10 +1,20 @@
 """Operations on their way to whichever process owns a session."""
 
+import os
+
 import msgspec
 
+from roost.protocol.events import Question
 from roost.protocol.operations import Answer, Cancel, Steer
-from roost.store.database import Database
+from roost.store.database import Database, timestamp
 from roost.store.log import encode
+
+
+class Waiting(msgspec.Struct, frozen=True):
+    request_id: str
+    session_id: str
+    created_at: str
+    question: Question
 
 
 class Mailbox:
@@ -21,8 +31,32 @@ class Mailbox:
         )
         return [msgspec.json.decode(data, type=Steer | Cancel) for _, data in sorted(rows)]
 
-    def open_request(self, request_id: str, session_id: str) -> None:
-        self._database.query("INSERT INTO approvals (id, session_id) VALUES (?, ?)", request_id, session_id)
+    def open_request(self, session_id: str, span_id: str, question: Question) -> str:
+        """The request's id. A turn taken up after a restart gets its old one, and any answer to it."""
+        about = (session_id, span_id, encode((question.title, question.args, question.preview)).decode())
+        sql = "SELECT id FROM approvals WHERE session_id = ? AND span_id = ? AND subject = ?"
+        known = self._database.query(sql, *about)
+        request_id: str = known[0][0] if known else "apr_" + os.urandom(8).hex()
+        self._database.query(
+            "INSERT INTO approvals (id, session_id, span_id, subject, question, created_at) "
+            "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET question = excluded.question",
+            *(request_id, *about, encode(question).decode(), timestamp()),
+        )
+        return request_id
+
+    def close_request(self, request_id: str) -> None:
+        self._database.query("DELETE FROM approvals WHERE id = ?", request_id)
+
+    def withdraw_requests(self, session_id: str) -> None:
+        self._database.query("DELETE FROM approvals WHERE session_id = ?", session_id)
+
+    def unanswered(self) -> list[Waiting]:
+        sql = "SELECT id, session_id, created_at, question FROM approvals WHERE choice IS NULL ORDER BY rowid"
+        rows = self._database.query(sql)
+        return [
+            Waiting(id, session, at, msgspec.json.decode(asked, type=Question))
+            for id, session, at, asked in rows
+        ]
 
     def settle(self, answer: Answer) -> bool:
         """True for the first answer only, whichever process or door it comes from."""

@@ -61,10 +61,41 @@ MIGRATIONS = (
     CREATE TABLE approvals (
         id TEXT PRIMARY KEY,
         session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        span_id TEXT NOT NULL,
+        subject TEXT NOT NULL, -- an answer holds only for exactly what was shown
+        question TEXT NOT NULL,
+        created_at TEXT NOT NULL,
         choice TEXT,
         note TEXT NOT NULL DEFAULT ''
     );
     CREATE INDEX approvals_by_session ON approvals (session_id);
+
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        key TEXT UNIQUE,
+        session_id TEXT, -- no reference: a receipt outlives its session
+        trigger TEXT NOT NULL,
+        source TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT 'running',
+        created_at TEXT NOT NULL,
+        started_at TEXT,
+        finished_at TEXT,
+        attempts INTEGER NOT NULL DEFAULT 0,
+        steered INTEGER NOT NULL DEFAULT 0,
+        turn INTEGER,
+        cost_usd REAL,
+        usage TEXT NOT NULL DEFAULT '{}',
+        files TEXT NOT NULL DEFAULT '[]',
+        delivery TEXT,
+        error TEXT,
+        reply TEXT NOT NULL DEFAULT '',
+        job TEXT NOT NULL
+    );
+    CREATE INDEX runs_unfinished ON runs (owner) WHERE finished_at IS NULL;
+    CREATE INDEX runs_by_source ON runs (trigger, source);
+    CREATE INDEX runs_by_session ON runs (session_id);
 
     CREATE TABLE spending (
         day TEXT NOT NULL,

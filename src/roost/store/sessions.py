@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, convert
 
-from roost.protocol.errors import RoostError, UsageError
+from roost.protocol.errors import NotFound, UsageError
 from roost.store.database import Database, timestamp
 
 ID_PREFIX = "ses_"
@@ -52,7 +52,7 @@ class Sessions:
 
     def require(self, session_id: str) -> SessionRow:
         if (found := self.get(session_id)) is None:
-            raise RoostError(f"There is no session {session_id!r}. `roost sessions` lists them.")
+            raise NotFound(f"There is no session {session_id!r}. `roost sessions` lists them.")
         return found
 
     def list(
@@ -92,7 +92,7 @@ class Sessions:
             found = self._select(where, start) if start != ID_PREFIX else []
         if len(found) != 1:
             problem = "More than one session starts with" if found else "There is no session"
-            raise RoostError(f"{problem} {reference!r}. `roost sessions` lists them.")
+            raise NotFound(f"{problem} {reference!r}. `roost sessions` lists them.")
         return found[0]
 
     def rename(self, session_id: str, title: str) -> None:
@@ -120,7 +120,11 @@ class Sessions:
         self._database.query(sql, status, timestamp(), session_id)
 
     def discard_if_unused(self, session_id: str) -> None:
-        self._database.query("DELETE FROM sessions WHERE id = ? AND turns = 0", session_id)
+        self._database.query(
+            "DELETE FROM sessions WHERE id = ?1 AND turns = 0 "
+            "AND NOT EXISTS (SELECT 1 FROM runs WHERE session_id = ?1)",
+            session_id,
+        )
 
     def _set(self, session_id: str, column: str, value: str | bool) -> None:
         self.require(session_id)

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from roost.protocol.errors import SessionBusy
 from roost.protocol.operations import Answer, Control
 from roost.store.database import Database
 from roost.store.log import Log
 from roost.store.mailbox import Mailbox
 from roost.store.ownership import Ownership
+from roost.store.runs import DAEMON, Runs
 from roost.store.sessions import SessionRow, Sessions
 
 
@@ -17,6 +19,7 @@ class Store:
         self.log = Log(self.database)
         self.sessions = Sessions(self.database)
         self.mailbox = Mailbox(self.database)
+        self.runs = Runs(self.database)
         self.ownership = Ownership(home / "run")
 
     def status_of(self, session: SessionRow) -> str:
@@ -32,12 +35,22 @@ class Store:
             self.mailbox.post(session_id, operation)
         self.ownership.wake(session_id)
 
+    @property
+    def daemon_is_running(self) -> bool:
+        return self.ownership.is_held(DAEMON)
+
+    def wake_daemon(self) -> None:
+        """Have it look at the database again: a run was added, or a schedule changed."""
+        self.ownership.wake(DAEMON)
+
     def delete(self, session_id: str) -> None:
         """Remove a session, its rows in every table and its files. Raises SessionBusy if it is running."""
         import shutil
 
         self.sessions.require(session_id)  # only a real id may become a path
         with self.ownership.hold(session_id):
+            if self.runs.latest(1, unfinished=True, session_id=session_id):
+                raise SessionBusy(f"Session {session_id} has a run that is not finished. Stop it first.")
             # Files first: after a failure the session is still listed, and can be deleted again.
             if (spill := self.home / "spill" / session_id).exists():
                 shutil.rmtree(spill)

@@ -6,6 +6,7 @@ from roost.core.history import History
 from roost.core.journal import Journal
 from roost.features.context.plugin import ContextKeeper
 from roost.protocol.messages import AssistantMessage, Image, ToolCall, ToolResult, UserMessage
+from roost.protocol.operations import Steer
 from tests.support.endpoint import call, calls, fail, say
 
 OVERFLOW = fail(400, "maximum context length exceeded", "context_length_exceeded")
@@ -99,7 +100,7 @@ async def test_every_message_reaches_the_summariser_or_stays(sized, endpoint):
 async def test_a_small_window_is_never_passed(sized, user, endpoint):
     session = await sized(4096)
     session.ctx.session.set_state("todos", [{"content": "the open item", "status": "pending"}])
-    session.ctx.session.steering.append("and be brief")
+    session.conversation.submit(Steer("and be brief"))
     endpoint.play(reader(user, 30, 400))
     assert (await session.send("read them all")).text == "done"
     assert max(request.size for request in endpoint.requests) < 4096 * 4

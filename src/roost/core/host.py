@@ -1,0 +1,79 @@
+"""What a feature's routes and services are handed by a resident process: the daemon, or `roost serve`."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from roost.core.command import CommandResult
+from roost.core.journal import Listener
+from roost.protocol.errors import QueueFull, UsageError
+from roost.protocol.operations import Control
+from roost.settings.config import Config
+from roost.settings.load import load_config
+from roost.store.runs import DAEMON, Job, Run, RunStatus
+from roost.store.store import Store
+
+MAX_QUEUED = 1000
+
+
+class Host(Protocol):
+    config: Config  # the home's own settings
+    store: Store
+    name: str  # `daemon`, or one of its own for each `roost serve`
+    listeners: list[Listener]  # get the events of its sessions, and `run.started` and `run.finished`
+    wakers: list[
+        Callable[[], None]
+    ]  # called after a reload, and when another process calls `Store.wake_daemon`
+
+    def submit(self, job: Job) -> Run:
+        """Store the job and return at once. A job whose key is known returns the first one's run."""
+
+    async def wait(self, run_id: str) -> Run:
+        """The finished run."""
+
+    def stop(self, run_id: str, status: RunStatus = "cancelled", why: str | None = None) -> None:
+        """End a run, whether it is queued, working or parked."""
+
+    def deliver(self, session_id: str, operation: Control) -> None:
+        """Steer, cancel or answer a session, whichever process runs it."""
+
+    async def command(self, session_id: str, line: str) -> CommandResult:
+        """Run a slash command in a session that is not busy."""
+
+    def reload(self) -> None:
+        """Read the settings again. Bad ones raise, and the old ones stay."""
+
+
+Service = Callable[[Host], Awaitable[None]]  # sets itself up before its first wait, and runs until cancelled
+
+
+def enqueue(config: Config, store: Store, job: Job, owner: str = DAEMON) -> Run:
+    """Put a job on disk for `owner`. It is safe from a power cut once this returns."""
+    with store.database.durably(), store.database.transaction():
+        if job.key and (known := store.runs.with_key(job.key)):
+            return known
+        if len(store.runs.queue(owner)) >= MAX_QUEUED:
+            raise QueueFull(f"{MAX_QUEUED} runs are queued. Try again later.")
+        if job.session_id:
+            session = store.sessions.require(job.session_id)
+            job = replace(job, agent=session.agent, cwd=session.cwd)
+        else:
+            cwd = folder_for(config, job.agent, job.cwd)
+            job = replace(job, cwd=str(cwd), session_id=store.sessions.create(cwd, job.agent, job.trigger))
+        return store.runs.add(job, owner)
+
+
+def folder_for(config: Config, agent: str, cwd: str | None = None) -> Path:
+    """Where a run works: the folder that it names, else its agent's, else one in Roost's home."""
+    named = load_config(config.home, config.environ, agent=agent).agent if agent else None
+    chosen = cwd or (named.cwd if named else None)
+    if chosen is None:
+        folder = config.home / "workspaces" / (agent or "default")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    folder = Path(chosen).expanduser()
+    if "\0" in str(folder) or not folder.is_absolute() or not folder.is_dir():
+        raise UsageError(f"{str(chosen)!r} is not the absolute path of a folder.")
+    return folder.resolve()

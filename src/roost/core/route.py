@@ -1,0 +1,30 @@
+"""An HTTP route, as a feature declares it. The server validates by these types and documents them."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from roost.core.host import Host
+
+B = TypeVar("B")
+
+
+class Request(Struct, Generic[B], frozen=True):
+    host: Host
+    path: Mapping[str, str]  # the `{parameters}` of the route's path
+    query: Mapping[str, str]
+    headers: Mapping[str, str]  # by lower-case name
+    body: B
+
+
+class Route(Struct, frozen=True):
+    """A `RoostError` from the handler becomes `{"error": ...}` with the error's `http_status`."""
+
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+    path: str
+    handler: Callable[[Request[Any]], Awaitable[Any]]  # its docstring is the summary; it returns JSON values
+    body: Any = None  # the type of the JSON body
+    returns: Any = dict[str, Any]
+    query: tuple[str, ...] = ()
+    status: int = 200

@@ -1,0 +1,223 @@
+"""Works through the stored runs: one turn per session, a few at a time, each exactly once across restarts."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
+
+from roost.core.command import CommandResult
+from roost.core.host import enqueue
+from roost.core.journal import Listener
+from roost.engine.commands import run_command
+from roost.engine.receipts import Progress, progress_of, receipt, status_of
+from roost.engine.residents import Residents
+from roost.protocol.errors import SessionBusy, StorageError, describe
+from roost.protocol.events import MAIN_AGENT, Event, Outcome
+from roost.protocol.operations import Cancel, Control, Send, Steer
+from roost.settings.config import Config
+from roost.settings.load import reload_config
+from roost.settings.options import Options
+from roost.store.database import timestamp
+from roost.store.runs import Job, Run, RunStatus
+from roost.store.store import Store
+
+MAX_ATTEMPTS = 50  # so that a run which itself brings the process down is given up in the end
+RETRY_SECONDS = 1.0
+
+
+class Active(Struct):
+    run_id: str
+    task: asyncio.Task[None]
+    parked: bool = False
+    steering: set[str] = field(default_factory=set)  # queued runs that were offered to its turn
+    stopped: tuple[RunStatus, str | None] | None = None
+
+
+@asynccontextmanager
+async def open_dispatcher(
+    config: Config, name: str, options: Options | None = None
+) -> AsyncIterator["Dispatcher"]:
+    """Raises `SessionBusy` if a process of that name is running. `options` are for a person's sessions."""
+    with closing(Store(config.home)) as store, store.ownership.hold(name):
+        dispatcher = Dispatcher(config, store, name, options or Options())
+        with store.ownership.listen(name, dispatcher.wake):
+            try:
+                dispatcher.wake()
+                yield dispatcher
+            finally:
+                await dispatcher.suspend()
+
+
+class Dispatcher:
+    """The `Host` of `roost.core.host`."""
+
+    def __init__(self, config: Config, store: Store, name: str, options: Options) -> None:
+        self.config, self.store, self.name = config, store, name
+        self.listeners: list[Listener] = []
+        self.wakers: list[Callable[[], None]] = []
+        self.residents = Residents(self._on_event, options, config.overrides)
+        self._active: dict[str, Active] = {}  # by session
+        self._finished: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._suspending = False
+
+    def submit(self, job: Job) -> Run:
+        run = enqueue(self.config, self.store, job, self.name)
+        self._pump()
+        return run
+
+    def is_busy(self, session_id: str) -> bool:
+        return session_id in self._active or self.store.ownership.is_held(session_id)
+
+    async def wait(self, run_id: str) -> Run:
+        if not self.store.runs.get(run_id).finished_at:
+            await self._finished[run_id].wait()
+        return self.store.runs.get(run_id)
+
+    def stop(self, run_id: str, status: RunStatus = "cancelled", why: str | None = None) -> None:
+        run = self.store.runs.get(run_id)
+        active = self._active.get(run.session_id or "")
+        if active and active.run_id == run_id:
+            active.stopped = status, why
+            self.deliver(run.session_id or "", Cancel())
+        elif not run.finished_at:
+            if conversation := self.residents.get(run.session_id or ""):
+                conversation.withdraw(run_id)
+            self._announce("run.finished", self.store.runs.finish(run_id, status, error=why))
+
+    def deliver(self, session_id: str, operation: Control) -> None:
+        conversation = self.residents.get(session_id)
+        if conversation and conversation.busy:
+            conversation.submit(operation)
+        elif isinstance(operation, Cancel) and (active := self._active.get(session_id)):
+            active.stopped = active.stopped or ("cancelled", None)  # its turn has not begun
+        else:
+            self.store.deliver(session_id, operation)
+
+    async def command(self, session_id: str, line: str) -> CommandResult:
+        session = self.store.sessions.require(session_id)
+        if session_id in self._active:
+            raise SessionBusy("The session is working. Wait for it, or stop it first.")
+        job = Job(prompt=line, trigger="person", session_id=session_id, agent=session.agent, cwd=session.cwd)
+        async with self.residents.use(self.config, job) as conversation:
+            return await run_command(conversation, line)
+
+    def reload(self) -> None:
+        self.config = reload_config(self.config)
+        self.wake()
+
+    def wake(self) -> None:
+        for waker in list(self.wakers):
+            waker()
+        self._pump()
+
+    async def suspend(self) -> None:
+        """Leave every run as a crash would, to go on at the next start."""
+        self._suspending = True
+        tasks = [active.task for active in self._active.values()]
+        for session_id, active in self._active.items():
+            if conversation := self.residents.get(session_id):
+                conversation.session.approvals.suspended = True
+            active.task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self.residents.close_all()
+
+    def _pump(self) -> None:
+        if self._suspending:
+            return
+        free = self.config.settings.daemon.workers - sum(
+            not active.parked for active in self._active.values()
+        )
+        for run_id, session_id in self.store.runs.queue(self.name):
+            if active := self._active.get(session_id):
+                self._steer(active, session_id, run_id)
+            elif free > 0:
+                free -= 1
+                self._active[session_id] = Active(run_id, asyncio.create_task(self._work(run_id, session_id)))
+
+    def _steer(self, active: Active, session_id: str, run_id: str) -> None:
+        """Offer a message to the running turn. If the turn ends before taking it, it gets its own."""
+        conversation = self.residents.get(session_id)
+        if run_id == active.run_id or run_id in active.steering or not (conversation and conversation.busy):
+            return
+        active.steering.add(run_id)
+        job, running = self.store.runs.job(run_id), self.store.runs.job(active.run_id)
+        plain = not (job.images or job.call or job.check or job.model or job.untrusted)
+        same_rights = (job.trigger, job.settings) == (running.trigger, running.settings)
+        if plain and same_rights and not self._progress(run_id, session_id).begun:
+            conversation.submit(Steer(job.prompt, ref=run_id))
+
+    async def _work(self, run_id: str, session_id: str) -> None:
+        active = self._active[session_id]
+        try:
+            while True:
+                try:
+                    return self._settle(active, session_id, await self._attempt(active, session_id))
+                except (SessionBusy, StorageError):  # a terminal has the session, or the disk is full
+                    active.parked = True
+                    with suppress(StorageError):
+                        self._pump()
+                    await asyncio.sleep(RETRY_SECONDS)
+                    active.parked = False
+        finally:
+            del self._active[session_id]
+            if conversation := self.residents.get(session_id):
+                conversation.withdraw(*active.steering)
+            self._pump()
+
+    async def _attempt(self, active: Active, session_id: str) -> Outcome:
+        run, progress = self.store.runs.get(active.run_id), self._progress(active.run_id, session_id)
+        if progress.outcome or active.stopped:
+            return progress.outcome or Outcome("cancelled")
+        if run.attempts >= MAX_ATTEMPTS:
+            return Outcome("error", error=f"It was interrupted {MAX_ATTEMPTS} times.")
+        job = self.store.runs.job(run.id)
+        try:
+            async with self.residents.use(self.config, job) as conversation:
+                if active.stopped:
+                    return Outcome("cancelled")
+                self._begin(run, session_id, progress)
+                message = Send(job.prompt, job.images, job.call, ref=run.id, untrusted=job.untrusted)
+                return await conversation.send(message, resume=progress.tally if progress.begun else None)
+        except (SessionBusy, StorageError):
+            raise
+        except Exception as error:
+            return Outcome("error", error=describe(error))
+
+    def _begin(self, run: Run, session_id: str, progress: Progress) -> None:
+        turn = self.store.sessions.require(session_id).turns + (not progress.begun)
+        attempts = run.attempts + (run.status != "waiting")
+        self.store.runs.update(run.id, started_at=run.started_at or timestamp(), attempts=attempts, turn=turn)
+        if not run.started_at:
+            self._announce("run.started", self.store.runs.get(run.id))
+
+    def _settle(self, active: Active, session_id: str, outcome: Outcome) -> None:
+        status, columns = status_of(outcome), receipt(self._progress(active.run_id, session_id), outcome)
+        if active.stopped and status == "cancelled":
+            status, columns["error"] = active.stopped
+        self.store.mailbox.withdraw_requests(session_id)
+        self._announce("run.finished", self.store.runs.finish(active.run_id, status, **columns))
+
+    def _progress(self, run_id: str, session_id: str) -> Progress:
+        start = self.store.log.find_ref(session_id, run_id)
+        return (
+            Progress() if start is None else progress_of(run_id, self.store.log.read(session_id, start - 1))
+        )
+
+    def _announce(self, type: str, run: Run) -> None:
+        if type == "run.finished" and (finished := self._finished.pop(run.id, None)):
+            finished.set()
+        if run.session_id and self.store.sessions.get(run.session_id):
+            self._on_event(self.store.log.append(type, asdict(run), run.session_id, MAIN_AGENT))
+
+    def _on_event(self, event: Event) -> None:
+        active = self._active.get(event.session_id)
+        if active and event.type in ("approval.requested", "approval.resolved"):
+            active.parked = event.type == "approval.requested"
+            self.store.runs.update(active.run_id, status="waiting" if active.parked else "running")
+        if active and event.type in ("approval.requested", "turn.started"):
+            asyncio.get_running_loop().call_soon(self._pump)
+        for listener in list(self.listeners):
+            listener(event)

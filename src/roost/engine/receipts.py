@@ -1,0 +1,69 @@
+"""How far a run got, and how it ended, read from its session's log."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from roost.core.session import Tally
+from roost.protocol.events import Event, Outcome
+from roost.protocol.messages import Json, Usage
+from roost.store.runs import RunStatus
+
+
+class Progress(Struct):
+    begun: bool = False
+    steered: bool = False
+    outcome: Outcome | None = None
+    tally: Tally = field(default_factory=Tally)
+    files: dict[str, Json] = field(default_factory=dict)
+
+
+def progress_of(run_id: str, events: Iterable[Event]) -> Progress:
+    """A run begins at the event whose `ref` is its id: a turn's start, or a message that steered one."""
+    progress = Progress()
+    for event in events:
+        data = event.data
+        if data.get("ref") == run_id and not progress.begun:
+            progress.begun, progress.steered = True, event.type != "turn.started"
+        elif not progress.begun:
+            continue
+        elif event.type == "turn.finished":
+            progress.outcome = msgspec.convert(data, Outcome)
+            break
+        elif event.type == "turn.started":
+            progress.outcome = Outcome(
+                "error", error="It was interrupted, and the session has moved on since."
+            )
+            break
+        elif event.type == "model.response":
+            progress.tally.steps += 1
+            progress.tally.add(msgspec.convert(data["usage"], Usage), data["cost_usd"])
+        elif event.type == "files.changed":
+            progress.files |= {file["path"]: file for file in data["files"]}
+        elif "deny" in (data.get("decision"), data.get("choice")):
+            progress.tally.denied_calls += 1
+    return progress
+
+
+def status_of(outcome: Outcome) -> RunStatus:
+    if outcome.finish_reason == "cancelled":
+        return "cancelled"
+    if outcome.denied_calls and outcome.finish_reason != "error":
+        return "blocked"
+    if outcome.finish_reason != "stop":
+        return "failed"
+    return "verified" if outcome.check and outcome.check.passed and not outcome.check.edited else "unverified"
+
+
+def receipt(progress: Progress, outcome: Outcome) -> dict[str, Any]:
+    """The columns of a finished run. Cost and files belong to the run that started the turn."""
+    shared = {"reply": outcome.text, "error": outcome.error, "steered": progress.steered}
+    if progress.steered:
+        return shared | {"cost_usd": 0.0}
+    return shared | {
+        "cost_usd": outcome.cost_usd,
+        "usage": outcome.usage,
+        "files": list(progress.files.values()),
+    }
