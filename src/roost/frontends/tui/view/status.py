@@ -1,0 +1,29 @@
+"""The line under the draft."""
+
+from roost.core.context import Context
+from roost.frontends.tui.view.rows import CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, Row, ansi, dollars, measure
+
+_MODES = {"plan": CYAN, "acceptEdits": MAGENTA, "auto": GREEN, "bypassPermissions": RED}
+
+
+def status_line(ctx: Context, width: int) -> str:
+    """In a narrow terminal the mode and the untrusted mark are the last to go."""
+    session, info = ctx.session, ctx.model.info
+    used = round(100 * ctx.history.tokens / max(info.context_window, 1))
+    cost = session.tally.cost_usd
+    parts = {
+        "mode": (session.gate.mode, _MODES.get(session.gate.mode, DIM)),
+        "untrusted": ("untrusted" if session.state.get("untrusted") else "", YELLOW),
+        "agent": (session.options.agent, DIM),
+        "model": (info.id, DIM),
+        "context": (f"{used}% context", YELLOW if used >= 80 else DIM),
+        "cost": (dollars(cost) if cost else "", DIM),
+    }
+    savings = [("model", info.id.rpartition("/")[2]), ("context", f"{used}%")]
+    savings += [(name, "") for name in ("agent", "cost", "model", "context")]
+    while True:
+        row: Row = [span for part in parts.values() if part[0] for span in ((" · ", DIM), part)][1:]
+        if measure(row) + 2 <= width or not savings:
+            return ansi([[("  ", ""), *row]], width)
+        name, shorter = savings.pop(0)
+        parts[name] = (shorter, parts[name][1])

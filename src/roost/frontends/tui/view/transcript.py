@@ -1,0 +1,265 @@
+"""Turns events into finished text for the scrollback, and a small live area below it."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from roost.console.text import one_line
+from roost.frontends.tui.view.calls import Call
+from roost.frontends.tui.view.diffs import is_diff
+from roost.frontends.tui.view.notes import footer, note
+from roost.frontends.tui.view.rows import (
+    BOLD,
+    CYAN,
+    DIM,
+    ITALIC,
+    PLAIN,
+    RED,
+    YELLOW,
+    Row,
+    ansi,
+    hang,
+    mix,
+    paragraph,
+    seconds,
+)
+from roost.protocol.events import Event
+from roost.protocol.messages import Json
+
+if TYPE_CHECKING:
+    from roost.frontends.tui.view.markdown import Markdown
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_THOUGHT = mix(DIM, ITALIC)
+
+
+class View:
+    def __init__(self, width: Callable[[], int], clock: Callable[[], float] = time.monotonic) -> None:
+        self._width, self._clock = width, clock
+        self._finished: list[str] = []
+        self._last_kind = ""  # one-line entries of a kind sit together; all others have a gap between
+        self._turn_started: float | None = None
+        self._questions = 0
+        self._replaying = False
+        self._reply: Markdown | None = None
+        self._reply_shown = False  # whether part of the open reply is in the scrollback
+        self._streamed = False  # whether the coming message has arrived as deltas
+        self._thinking: list[str] = []
+        self._thinking_started = 0.0
+        self._retry: tuple[str, float] | None = None  # the model, and when it is tried
+        self._running: dict[tuple[str | None, str | None], Call] = {}  # by agent and call id
+        self._agents: dict[str, Call] = {}  # the call that each sub-agent works under
+        self._folded: list[Call | str] = []  # the last turn's calls and thoughts
+
+    @property
+    def animating(self) -> bool:
+        return self._turn_started is not None and not self._questions
+
+    def feed(self, event: Event) -> None:
+        data, main = event.data, event.parent_agent_id is None
+        match event.type:
+            case "tool.started" | "tool.completed" | "tool.failed":
+                self._tool(event)
+            case "subagent.started" | "subagent.completed" | "subagent.failed":
+                self._subagent(event)
+            case "approval.requested":
+                self._questions += 1
+            case "approval.resolved":
+                self._questions = max(self._questions - 1, 0)
+            case "model.retry":
+                self._retrying(data, main)
+            case "notice":
+                self._add(paragraph(data["text"], DIM, self._columns, ("· ", DIM)), "note")
+            case _ if not main:
+                pass
+            case "turn.started":
+                self._turn_started, self._folded = self._clock(), []
+            case "turn.finished":
+                self._finish(data)
+            case "thinking.delta":
+                self._think(data["text"])
+            case "text.delta":
+                self._streamed = True
+                self._write(data["text"])
+            case "model.response" | "message.added" | "model.failed":
+                self._retry = None
+                self._message(data.get("message") or {})
+            case _:
+                self._add(note(event, self._columns), "note")
+
+    def replay(self, events: Iterable[Event]) -> None:
+        """Show earlier events, with what the person said. Nothing is left running."""
+        self._replaying = True
+        for event in events:
+            self.feed(event)
+        self._settle()
+        self._replaying = False
+
+    def user(self, text: str) -> None:
+        self._add(paragraph(text, BOLD, self._columns, ("› ", mix(BOLD, CYAN))))
+
+    def say(self, text: str) -> None:
+        self._add(paragraph(text, PLAIN, self._columns, ("  ", PLAIN)))
+
+    def error(self, text: str) -> None:
+        self._add(paragraph(text, RED, self._columns, ("✗ ", RED)))
+
+    def expand(self) -> None:
+        """Queue the last turn's results, diffs and thinking in full."""
+        for item in self._folded:
+            if isinstance(item, Call):
+                self._add(item.unfolded(self._columns))
+            else:
+                self._add(paragraph(item, _THOUGHT, self._columns, ("∴ ", DIM)))
+        if not self._folded:
+            self._add([[("· Nothing is folded.", DIM)]], "note")
+
+    def take_finished(self) -> str:
+        """Whole lines, to print once."""
+        text, self._finished = "".join(self._finished), []
+        return text
+
+    def live(self, max_lines: int) -> str:
+        """At most `max_lines` lines, with no newline after the last."""
+        width, now = self._columns, self._clock()
+        spinner = _SPINNER[int(now * 10) % len(_SPINNER)]
+        rows = self._indented(self._reply.preview(width - 2)) if self._reply else []
+        if rows and self._last_kind != "reply":
+            rows.insert(0, [])
+        calls = [call for (agent, _), call in self._running.items() if agent not in self._agents]
+        if calls:
+            rows += [[], *(row for call in calls for row in call.running(spinner, now, width))]
+        if self.animating:
+            rows += [[], [(f"{spinner} ", CYAN), *self._activity(now)]]
+        if self._thinking:
+            latest = "".join(self._thinking[-60:])[-2 * width :]
+            rows += hang([("  ", PLAIN)], paragraph(" ".join(latest.split()), _THOUGHT, width - 2)[-2:])
+        return ansi(rows[-max_lines:], width) if max_lines > 0 else ""
+
+    @property
+    def _columns(self) -> int:
+        return max(self._width(), 1)
+
+    def _activity(self, now: float) -> Row:
+        if self._retry and now < self._retry[1]:
+            doing = (f"Trying {self._retry[0]} in {math.ceil(self._retry[1] - now)} s", YELLOW)
+        else:
+            doing = ("Thinking" if self._thinking else "Working", PLAIN)
+        return [doing, (f" · {now - (self._turn_started or 0):.0f} s · Esc stops", DIM)]
+
+    def _add(self, rows: list[Row], kind: str = "") -> None:
+        if not rows:
+            return
+        if not kind or kind != self._last_kind:
+            rows = [[], *rows] if rows[0] else rows
+        self._last_kind = kind
+        self._finished.append(ansi(rows, self._columns) + "\n")
+
+    def _think(self, text: str) -> None:
+        if not self._thinking:
+            self._thinking_started = self._clock()
+        self._thinking.append(text)
+
+    def _end_thinking(self) -> None:
+        thought, self._thinking = "".join(self._thinking).strip(), []
+        if thought:
+            elapsed = self._clock() - self._thinking_started
+            took = f" for {seconds(elapsed)}" if elapsed >= 1 else ""
+            self._folded.append(thought)
+            self._add([[(f"∴ Thought{took} (Ctrl-O)", DIM)]], "note")
+
+    def _write(self, text: str) -> None:
+        from roost.frontends.tui.view.markdown import Markdown
+
+        self._end_thinking()
+        self._reply = self._reply or Markdown()
+        self._add_reply(self._reply.feed(text, self._columns - 2))
+
+    def _add_reply(self, rows: list[Row]) -> None:
+        self._add(self._indented(rows), "reply")
+        self._reply_shown |= bool(rows)
+
+    def _indented(self, rows: list[Row]) -> list[Row]:
+        margin = [("  ", PLAIN)]
+        return hang(margin if self._reply_shown else [("● ", PLAIN)], rows, margin)
+
+    def _end_reply(self) -> None:
+        self._end_thinking()
+        if self._reply:
+            self._add_reply(self._reply.close(self._columns - 2))
+            self._last_kind = ""
+        self._reply, self._reply_shown, self._streamed = None, False, False
+
+    def _message(self, message: Json) -> None:
+        if message.get("role") == "user" and self._replaying and not message.get("from_harness"):
+            self.user(message["text"])
+        if message.get("role") != "assistant":
+            return
+        if self._replaying and not (self._thinking or self._streamed):
+            self._think("\n\n".join(part["text"] for part in message.get("thinking", ())))
+        if message.get("text") and not self._streamed:
+            self._write(message["text"])
+        self._streamed = False
+        if message.get("calls") or not message.get("cut"):  # the next reply continues one that was cut
+            self._end_reply()
+
+    def _retrying(self, data: Json, main: bool) -> None:
+        text = one_line(data["error"], 400)
+        if main:
+            if self._reply_shown and self._streamed:
+                text += " The unfinished reply above is void."
+            if self._streamed:
+                self._reply, self._reply_shown, self._streamed = None, False, False
+            self._thinking = []
+        self._retry = (data["model"], self._clock() + data["delay"])
+        self._add(paragraph(text, YELLOW, self._columns, ("↻ ", YELLOW)), "note")
+
+    def _tool(self, event: Event) -> None:
+        data, key = event.data, (event.agent_id, event.data["call_id"])
+        call = self._running.get(key) or self._start(key, data["tool"], data["summary"])
+        if event.type == "tool.started":
+            call.command = "command" in data["args"]
+            return
+        call.result, call.display = data["message"]["text"], data.get("display") or ""
+        self._end(key, data["duration_ms"] / 1000, failed=event.type == "tool.failed")
+
+    def _subagent(self, event: Event) -> None:
+        """A sub-agent hangs under the call that started it. One that a command started gets its own line."""
+        data, own = event.data, (event.parent_agent_id, event.agent_id)
+        if event.type == "subagent.started":
+            call = self._running.get((event.parent_agent_id, event.span_id)) or self._start(own, "agent", "")
+            call.summary = one_line(f"{data['kind']}: {data['description']}")
+            self._agents[event.agent_id] = call
+        elif own in self._running:
+            self._running[own].result = data.get("text") or data.get("error", "")
+            self._end(own, data["duration_ms"] / 1000, failed=event.type == "subagent.failed")
+
+    def _start(self, key: tuple[str | None, str | None], tool: str, summary: str) -> Call:
+        call = self._running[key] = Call(tool, summary, self._clock())
+        if parent := self._agents.get(key[0] or ""):
+            parent.children.append(call)
+        return call
+
+    def _end(self, key: tuple[str | None, str | None], elapsed: float, *, failed: bool) -> None:
+        call = self._running.pop(key)
+        call.elapsed, call.failed = elapsed, failed
+        if key[0] not in self._agents or is_diff(call.display):  # an edit is shown whoever made it
+            rows = call.folded(self._columns)
+            self._add(rows, "call" if len(rows) == 1 else "")
+            self._folded.append(call)
+
+    def _settle(self) -> None:
+        self._end_reply()
+        for key, call in reversed(list(self._running.items())):
+            call.result = "Interrupted."
+            self._end(key, 0 if self._replaying else self._clock() - call.started, failed=True)
+        self._turn_started, self._retry, self._questions, self._agents = None, None, 0, {}
+
+    def _finish(self, outcome: Json) -> None:
+        started = self._turn_started
+        elapsed = None if started is None or self._replaying else self._clock() - started
+        self._settle()
+        if outcome.get("error"):
+            self.error(outcome["error"])
+        self._add(footer(outcome, elapsed, self._columns), "note")
