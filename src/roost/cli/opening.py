@@ -35,7 +35,13 @@ def compose(args: Namespace, text: str) -> Send:
     return with_attachments(text, [Path(name).expanduser() for name in args.attach])
 
 
-def enter(args: Namespace, door: Callable[[Config, Options], Awaitable[int]], *, resume_latest: bool) -> int:
+def enter(
+    args: Namespace,
+    door: Callable[[Config, Options], Awaitable[int]],
+    *,
+    resume_latest: bool,
+    chatting: bool = True,
+) -> int:
     options = Options(
         model=args.model,
         session=args.session,
@@ -46,6 +52,7 @@ def enter(args: Namespace, door: Callable[[Config, Options], Awaitable[int]], *,
         builtin_tools=args.builtin_tools,
         check=args.check,
         attended=os.isatty(0),
+        chatting=chatting,
         role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
     )
 

@@ -21,4 +21,4 @@ def run(args: Namespace) -> int:
         text = await with_piped_input(door.stdin, " ".join(args.prompt))
         return await run_once(door, config, options, compose(args, text), args.once)
 
-    return enter(args, work, resume_latest=args.resume)
+    return enter(args, work, resume_latest=args.resume, chatting=False)

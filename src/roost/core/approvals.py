@@ -33,7 +33,7 @@ class Approvals:
                 while (given := self._mailbox.answer_to(request_id)) is None:
                     await self._changed.wait()
                     self._changed.clear()
-                if any(choice.id == given.choice for choice in question.choices):
+                if question.accepts(given.choice):
                     answer = given
             finally:
                 if not self.suspended:

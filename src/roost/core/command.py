@@ -36,3 +36,4 @@ CommandHandler = Callable[[Context, str], Awaitable[CommandResult]]  # gets the 
 class Command(Struct, frozen=True):
     summary: str
     load: Callable[[], CommandHandler]
+    while_busy: bool = False  # as in `Entry`

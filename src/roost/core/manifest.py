@@ -9,6 +9,7 @@ from msgspec import Struct, field
 class Entry(Struct, frozen=True):
     target: str
     summary: str
+    while_busy: bool = False  # a slash command that may run beside a turn; it must answer with `Say`
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Use(Struct, frozen=True):
-    """A call that the gate let through."""
+    """A valid call, with what it would do."""
 
     call: ToolCall
     effects: Sequence[Effect]
@@ -64,12 +64,19 @@ class Plugin:
     async def before_request(self, ctx: Context) -> None:
         pass
 
+    async def on_step_limit(self, ctx: Context) -> None:
+        """The turn has no step left. It goes on if `tally.extra_steps` is raised."""
+
     async def on_overflow(self, ctx: Context) -> bool:
         """The provider refused the request as too long. True if it is now shorter."""
         return False
 
     async def missing_tool(self, ctx: Context, name: str) -> None:
         """The model called a tool that is not in `ctx.tools`. The last chance to add it."""
+
+    async def objection(self, ctx: Context, use: Use) -> str:
+        """Before anyone is asked: why the call is refused although the rules might let it through."""
+        return ""
 
     async def before_tool(self, ctx: Context, use: Use) -> None:
         """After approval."""

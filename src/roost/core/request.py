@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from roost.core.context import Context
 from roost.core.model import Delta, Reply, Request, Retry
+from roost.core.session import Tally
 from roost.protocol.errors import ModelError, StorageError, TurnStopped
 
 _DELTA_INTERVAL = 0.03
@@ -16,16 +17,33 @@ _DELTA_INTERVAL = 0.03
 
 async def send(ctx: Context, request: Request, purpose: str = "step") -> Reply:
     """A `step` streams, and its reply joins the history. Any other purpose, such as `summary`, is aside."""
+    if out_of_steps(ctx):
+        for plugin in ctx.session.plugins.having("on_step_limit"):
+            await plugin.on_step_limit(ctx)
+    if out_of_steps(ctx):
+        raise TurnStopped("max_steps", f"Stopped at the limit of {ctx.settings.agent.max_steps} steps.")
+    return await _exchange(ctx, request, purpose, ctx.session.tally)
+
+
+async def send_apart(ctx: Context, request: Request, purpose: str) -> Reply:
+    """Logged and charged, but no part of a turn, even if one is running."""
+    return await _exchange(ctx, request, purpose, Tally())
+
+
+def out_of_steps(ctx: Context) -> bool:
     tally, limit = ctx.session.tally, ctx.settings.agent.max_steps
-    if limit is not None and tally.steps >= limit:
-        raise TurnStopped("max_steps", f"Stopped at the limit of {limit} steps.")
+    return limit is not None and tally.steps >= limit + tally.extra_steps
+
+
+async def _exchange(ctx: Context, request: Request, purpose: str, tally: Tally) -> Reply:
+    in_turn = tally is ctx.session.tally
     tally.steps += 1
     ctx = replace(ctx, span_id="req_" + os.urandom(6).hex())
     about = {"model": ctx.model.info.id, "purpose": purpose}
     ctx.emit("model.request", **about, step=tally.steps, input_tokens=request.input_tokens)
     started = time.monotonic()
     try:
-        reply = await _receive(ctx, request, streams=purpose == "step")
+        reply = await _receive(ctx, request, streams=purpose == "step", in_turn=in_turn)
     except ModelError as error:
         ctx.emit("model.failed", **about, error=str(error), duration_ms=elapsed_ms(started))
         raise
@@ -43,7 +61,7 @@ def elapsed_ms(started: float) -> float:
     return round((time.monotonic() - started) * 1000, 1)
 
 
-async def _receive(ctx: Context, request: Request, *, streams: bool) -> Reply:
+async def _receive(ctx: Context, request: Request, *, streams: bool, in_turn: bool) -> Reply:
     deltas, reply = _Deltas(ctx), None
     try:
         async with aclosing(ctx.model.stream(request)) as chunks:
@@ -52,7 +70,8 @@ async def _receive(ctx: Context, request: Request, *, streams: bool) -> Reply:
                     reply = chunk
                 elif isinstance(chunk, Retry):
                     deltas.flush()
-                    ctx.emit("model.retry", **asdict(chunk))
+                    if in_turn:  # a door voids the turn's streamed text when it sees this
+                        ctx.emit("model.retry", **asdict(chunk))
                 elif streams:
                     deltas.add(chunk)
     finally:

@@ -25,6 +25,7 @@ class Tally(Struct):
     """The running turn's totals, over all its agents."""
 
     steps: int = 0
+    extra_steps: int = 0  # granted beyond `agent.max_steps`
     usage: Usage = Usage()
     cost_usd: float | None = 0.0  # None once a reply had no known price
     denied_calls: int = 0

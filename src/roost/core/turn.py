@@ -31,7 +31,7 @@ async def _step(ctx: Context) -> None:
     for plugin in plugins.having("before_request"):
         await plugin.before_request(ctx)
     try:
-        reply = await send(ctx, _request(ctx))
+        reply = await send(ctx, next_request(ctx))
     except ContextOverflow:
         for plugin in plugins.having("on_overflow"):
             if await plugin.on_overflow(ctx):
@@ -43,7 +43,7 @@ async def _step(ctx: Context) -> None:
         ctx.remind("The output limit cut your reply. Go on from exactly where it stopped.")
 
 
-def _request(ctx: Context) -> Request:
+def next_request(ctx: Context) -> Request:
     history, agent = ctx.history, ctx.settings.agent
     return Request(
         system=history.prompt.system,

@@ -1,5 +1,6 @@
 """Runs slash commands."""
 
+import asyncio
 import re
 
 from roost.core.command import Command, CommandResult, Say
@@ -7,33 +8,83 @@ from roost.core.context import Context
 from roost.core.session import Tally
 from roost.engine import features
 from roost.engine.conversation import Conversation, owning
-from roost.protocol.errors import UsageError
+from roost.protocol.errors import RoostError, UsageError
 
 # A path such as /etc/hosts at the start of a prompt is no command.
 _COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+_SHELL = re.compile(r"!(?!!|\[\S)\s*(.+)", re.DOTALL)  # "!!" and a Markdown image are prose
+
+
+class CommandStopped(RoostError):
+    exit_code = 130
 
 
 def is_command(line: str) -> bool:
-    return _COMMAND.fullmatch(line.strip()) is not None
+    """Commands act with the owner's rights, so a door must not take them from anybody else."""
+    return _parse(line) is not None
+
+
+def runs_while_busy(line: str) -> bool:
+    """Whether `run_command` takes this line while a turn is running."""
+    name, _ = _parse(line) or ("", "")
+    command = _built_in().get(name)
+    return command is not None and command.while_busy
 
 
 def available(ctx: Context) -> dict[str, Command]:
-    own = {"help": Command("List the commands", lambda: _help)}
     found: dict[str, Command] = {}
     for plugin in ctx.session.plugins.having("commands"):
         found = plugin.commands(ctx) | found
-    return found | features.commands() | own
+    return found | _built_in()
 
 
 async def run_command(conversation: Conversation, line: str) -> CommandResult:
-    match = _COMMAND.fullmatch(line.strip())
+    """The conversation is busy meanwhile, and `Cancel` raises `CommandStopped` here.
+
+    A command that runs beside a turn is stopped by cancelling its caller.
+    """
+    if conversation.busy:
+        if not runs_while_busy(line):
+            raise UsageError(f"{line.split()[0]} has to wait until the running work ends.")
+        return await _run(conversation.ctx, line)
     with owning(conversation.session):
+        conversation.command = work = asyncio.create_task(_run_alone(conversation, line))
+        try:
+            return await work
+        except asyncio.CancelledError:
+            if (caller := asyncio.current_task()) and caller.cancelling():
+                raise
+            raise CommandStopped("The command was stopped.") from None
+        finally:
+            conversation.command = None
+
+
+async def _run_alone(conversation: Conversation, line: str) -> CommandResult:
+    session = conversation.session
+    await conversation.refresh()
+    session.tally, options = Tally(), session.options
+    result = await _run(conversation.ctx, line)
+    if session.options != options:
         await conversation.refresh()
-        ctx = conversation.ctx
-        if match is None or (command := available(ctx).get(match[1])) is None:
-            raise UsageError(f"There is no command {line.split()[0]}. /help lists them.")
-        ctx.session.tally = Tally()
-        return await command.load()(ctx, match[2] or "")
+    return result
+
+
+async def _run(ctx: Context, line: str) -> CommandResult:
+    name, argument = _parse(line) or ("", "")
+    if (command := available(ctx).get(name)) is None:
+        raise UsageError(f"There is no command {line.split()[0]}. /help lists them.")
+    return await command.load()(ctx, argument)
+
+
+def _parse(line: str) -> tuple[str, str] | None:
+    if match := _SHELL.fullmatch(line.strip()):
+        return "shell", match[1]
+    match = _COMMAND.fullmatch(line.strip())
+    return (match[1], match[2] or "") if match else None
+
+
+def _built_in() -> dict[str, Command]:
+    return features.commands() | {"help": Command("List the commands", lambda: _help, while_busy=True)}
 
 
 async def _help(ctx: Context, _: str) -> Say:

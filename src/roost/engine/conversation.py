@@ -81,12 +81,13 @@ class Conversation:
     def __init__(self, ctx: Context) -> None:
         self.ctx = ctx
         self.session = ctx.session
+        self.command: asyncio.Task[object] | None = None  # the slash command that holds the session
         self._work: asyncio.Task[str] | None = None
         self._settings = SettingsWatch(ctx)
 
     @property
     def busy(self) -> bool:
-        return self._work is not None
+        return self._work is not None or self.command is not None
 
     async def send(self, message: Send, resume: Tally | None = None) -> Outcome:
         """Run one turn. However it goes, the last event is `turn.finished`.
@@ -131,8 +132,8 @@ class Conversation:
         match operation:
             case Steer():
                 self.session.steering.append(operation)
-            case Cancel() if self._work and not self._work.cancelling():
-                self._work.cancel()
+            case Cancel() if (work := self._work or self.command) and not work.cancelling():
+                work.cancel()
             case Answer():
                 self.session.store.mailbox.settle(operation)
                 self.session.approvals.look_for_answers()

@@ -46,7 +46,7 @@ def offers() -> Iterator[Offer]:
 
 def commands() -> dict[str, Command]:
     return {
-        name: Command(entry.summary, partial(load, package, entry.target))
+        name: Command(entry.summary, partial(load, package, entry.target), entry.while_busy)
         for package, manifest in manifests().items()
         for name, entry in manifest.commands.items()
     }

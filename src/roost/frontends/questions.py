@@ -4,14 +4,17 @@ import sys
 
 from roost.frontends.printer import BOLD, GREEN, RED, paint, progress
 from roost.frontends.stdin import Stdin
-from roost.protocol.events import Question
+from roost.protocol.events import TYPED, Question
 from roost.protocol.operations import Answer
 
 _DIFF_COLOURS = {"+": GREEN, "-": RED}
 
 
 async def ask(stdin: Stdin, request_id: str, question: Question) -> Answer:
-    """A key picks a choice, and anything after it is a note. An empty line picks the last, safe one."""
+    """A key picks a choice, and anything after it is a note. An empty line picks the last, safe one.
+
+    Where words will do, a key counts only when it stands alone.
+    """
     progress(f"\n{question.title}", BOLD)
     is_diff = question.preview.startswith("--- ")
     if not question.title.endswith(question.preview):
@@ -29,7 +32,16 @@ async def ask(stdin: Stdin, request_id: str, question: Question) -> Answer:
     stdin.discard_typed()
     while True:
         keys = "/".join(choice.key for choice in question.choices)
-        print(paint(f"[{keys}] ", BOLD), end="", file=sys.stderr, flush=True)
-        word, _, note = (await stdin.line() or "").strip().partition(" ")
+        print(
+            paint(f"[{keys}{', or type an answer' * question.free_text}] ", BOLD),
+            end="",
+            file=sys.stderr,
+            flush=True,
+        )
+        line = (await stdin.line() or "").strip()
+        if question.free_text and line:
+            keyed = next((choice for choice in question.choices if choice.key == line.lower()), None)
+            return Answer(request_id, keyed.id) if keyed else Answer(request_id, TYPED, line)
+        word, _, note = line.partition(" ")
         if picked := by_word.get(word.lower().rstrip(",:")) if word else question.choices[-1]:
             return Answer(request_id, picked.id, note.strip())

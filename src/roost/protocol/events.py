@@ -6,6 +6,7 @@ from roost.protocol.errors import FinishReason
 from roost.protocol.messages import Json, Usage
 
 MAIN_AGENT = "main"
+TYPED = "answer"
 
 
 class Event(Struct, frozen=True):
@@ -57,3 +58,7 @@ class Question(Struct, frozen=True):
     preview: str = ""  # a diff, a command or a plan
     tool: str | None = None
     args: Json | None = None
+    free_text: bool = False  # whether typed words will do: the choice `TYPED`, with the words as its note
+
+    def accepts(self, choice: str) -> bool:
+        return (self.free_text and choice == TYPED) or any(offered.id == choice for offered in self.choices)

@@ -12,6 +12,7 @@ class Options(Struct, frozen=True, kw_only=True):
     watch: bool = True  # whether edited settings, skills and project code are taken in between turns
     builtin_tools: bool = False  # whether they stay although the project has tools of its own
     attended: bool = False  # whether a person can answer questions
+    chatting: bool = False  # a conversation, as opposed to one task with hard limits
     check: str | None = None  # a command that must pass before a turn counts as done
     role: str | None = None  # replaces the opening of the system prompt
     agent: str = ""  # the named agent that works, if any

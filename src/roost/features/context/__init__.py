@@ -5,7 +5,7 @@ from roost.core.manifest import Entry, Manifest
 MANIFEST = Manifest(
     commands={
         "compact": Entry("commands:compact", "Summarise the conversation; add words to say what matters"),
-        "context": Entry("commands:context", "Show what fills the model's window"),
+        "context": Entry("commands:context", "Show what fills the model's window", while_busy=True),
     },
     plugin="plugin:ContextKeeper",
     wake_on=("before_request", "after_tool"),

@@ -7,7 +7,7 @@ MANIFEST = Manifest(
         "permissions": Entry(
             "commands:permissions", "Show the mode and rules; `refresh` rereads the settings"
         ),
-        "mode": Entry("commands:mode", "Show or change the permission mode"),
+        "mode": Entry("commands:mode", "Show or change the permission mode", while_busy=True),
         "untrusted": Entry("commands:untrusted", "Show the untrusted-content mark; `clear` removes it"),
     },
     cli={"policy": Entry("cli", "Show what the gate would decide, and why")},

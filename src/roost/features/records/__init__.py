@@ -6,8 +6,8 @@ MANIFEST = Manifest(
     plugin="plugin:Recorder",
     wake_on=("observe",),
     commands={
-        "trace": Entry("trace:slash", "Show this session's last events, with reasons"),
-        "cost": Entry("usage:slash", "Show this session's tokens and cost"),
+        "trace": Entry("trace:slash", "Show this session's last events, with reasons", while_busy=True),
+        "cost": Entry("usage:slash", "Show this session's tokens and cost", while_busy=True),
     },
     cli={
         "trace": Entry("trace", "Show a session's last events, with reasons"),

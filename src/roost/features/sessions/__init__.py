@@ -5,7 +5,7 @@ from roost.core.manifest import Entry, Manifest
 MANIFEST = Manifest(
     tools={"session_search": Entry("search:SessionSearch", "Search this folder's earlier conversations")},
     commands={
-        "sessions": Entry("commands:listing", "List this folder's sessions"),
+        "sessions": Entry("commands:listing", "List this folder's sessions", while_busy=True),
         "session": Entry("commands:session", "Show this session's id; or: new, resume ID|N"),
         "resume": Entry("commands:resume", "Go on in the session with this id or number"),
         "new": Entry("commands:new", "Start a new session; this one stays"),
@@ -16,7 +16,7 @@ MANIFEST = Manifest(
         "pin": Entry("commands:pin", "Pin or unpin this session"),
         "archive": Entry("commands:archive", "Hide this session from lists, and start a new one"),
         "export": Entry("export:slash", "Write this session to a file here: md or json"),
-        "search": Entry("search:slash", "Search this folder's sessions"),
+        "search": Entry("search:slash", "Search this folder's sessions", while_busy=True),
     },
     cli={
         "search": Entry("search", "Search what was said in sessions"),

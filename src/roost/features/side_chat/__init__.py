@@ -1,0 +1,10 @@
+"""`/btw`: questions about the conversation that leave no mark on it."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    commands={
+        "btw": Entry("plugin:btw", "Ask a side question that the conversation forgets", while_busy=True)
+    },
+    plugin="plugin:SideChat",
+)
