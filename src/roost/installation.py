@@ -6,6 +6,7 @@ The name on PyPI belongs to another project, so no command here asks an index fo
 import asyncio
 import importlib
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -28,6 +29,7 @@ class Directory(msgspec.Struct, frozen=True):
 class Commit(msgspec.Struct, frozen=True):
     vcs: str
     commit_id: str
+    requested_revision: str | None = None
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -38,22 +40,47 @@ class Source(msgspec.Struct, frozen=True):
     vcs_info: Commit | None = None
     subdirectory: str | None = None
 
+    @property
+    def path(self) -> Path | None:
+        location = urlsplit(self.url)
+        return Path(unquote(location.path)) if location.scheme == "file" else None
+
+    def requirements(self, extras: Sequence[str], revision: str | None) -> list[str]:
+        """The arguments of `pip install` that install from here."""
+        brackets = f"[{','.join(extras)}]" if extras else ""
+        if self.dir_info.editable:
+            return ["--editable", f"{self.path}{brackets}"]
+        url = f"{self.vcs_info.vcs}+{self.url}" if self.vcs_info else self.url
+        fragment = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
+        return [f"roost{brackets} @ {url}{f'@{revision}' if revision else ''}{fragment}"]
+
+
+def source_of(distribution: metadata.Distribution) -> Source | None:
+    record = distribution.read_text("direct_url.json")
+    return None if record is None else msgspec.json.decode(record, type=Source)
+
 
 def extra_requirements(distribution: metadata.Distribution, extra: str) -> list[str]:
     """The arguments of `pip install` that add `extra` to this very version."""
-    record = distribution.read_text("direct_url.json")
-    if record is None:
+    source = source_of(distribution)
+    if source is None or (source.path and not source.path.exists()):
         return _dependencies(distribution, extra)
-    source = msgspec.json.decode(record, type=Source)
-    location = urlsplit(source.url)
-    path = unquote(location.path)
-    if location.scheme == "file" and not Path(path).exists():
-        return _dependencies(distribution, extra)
-    if source.dir_info.editable:
-        return ["--editable", f"{path}[{extra}]"]
-    url = f"{source.vcs_info.vcs}+{source.url}@{source.vcs_info.commit_id}" if source.vcs_info else source.url
-    fragment = f"#subdirectory={source.subdirectory}" if source.subdirectory else ""
-    return [f"roost[{extra}] @ {url}{fragment}"]
+    return source.requirements([extra], source.vcs_info.commit_id if source.vcs_info else None)
+
+
+def installed_extras(distribution: metadata.Distribution) -> list[str]:
+    """No installer records them, so an extra counts if all its packages are there."""
+
+    def present(requirement: str) -> bool:
+        name = re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
+        return any(metadata.distributions(name=name))
+
+    extras = distribution.metadata.get_all("Provides-Extra") or ()
+    return [
+        extra
+        for extra in extras
+        if (needs := _dependencies(distribution, extra)) and all(map(present, needs))
+    ]
 
 
 def _dependencies(distribution: metadata.Distribution, extra: str) -> list[str]:
@@ -64,10 +91,22 @@ def _dependencies(distribution: metadata.Distribution, extra: str) -> list[str]:
 
 def install_commands(requirements: Sequence[str]) -> list[list[str]]:
     """The commands that install into the running interpreter's environment, which may have no pip."""
-    if uv := shutil.which(os.environ.get("UV") or "uv"):
+    if uv := _uv():
         return [[uv, "pip", "install", "--python", sys.executable, *requirements]]
     pip = [sys.executable, "-I", "-m", "pip", "install", *requirements]
     return [pip] if find_spec("pip") else [[sys.executable, "-I", "-m", "ensurepip"], pip]
+
+
+def reinstall_commands(requirements: Sequence[str]) -> list[list[str]]:
+    """Like `install_commands`, but Roost is replaced even if its version number is the same."""
+    if _uv():
+        return install_commands(["--reinstall-package", "roost", *requirements])
+    forced = install_commands(["--force-reinstall", "--no-deps", *requirements])
+    return [*install_commands(requirements), forced[-1]]
+
+
+def _uv() -> str | None:
+    return shutil.which(os.environ.get("UV") or "uv")
 
 
 async def require_extra(extra: str, modules: Sequence[str]) -> None:

@@ -1,0 +1,29 @@
+import pytest
+
+from roost.protocol.errors import RoostError
+
+
+async def test_model_switches_for_the_next_turn(session, endpoint):
+    await session.command("/model other")
+    assert "other" in (await session.command("/model")).text
+    await session.send()
+    assert endpoint.last.body["model"] == "other"
+
+
+async def test_a_model_that_cannot_open_changes_nothing(open_session):
+    entry = {
+        "provider": "openai",
+        "name": "x",
+        "base_url": "http://127.0.0.1:1/v1",
+        "api_key_env": "UNSET_KEY",
+    }
+    session = await open_session(settings={"models": {"keyless": entry}})
+    assert "keyless" in (await session.command("/model")).text
+    with pytest.raises(RoostError, match="UNSET_KEY"):
+        await session.command("/model keyless")
+    assert session.ctx.session.options.model is None
+
+
+async def test_config_shows_settings_without_secrets(session, user):
+    assert user.env["ROOST_API_KEY"] not in (await session.command("/config")).text
+    assert (await session.command("/config agent.max_tokens")).text.startswith("agent.max_tokens: 32000")
