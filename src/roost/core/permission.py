@@ -15,6 +15,9 @@ async def authorise(ctx: Context, action: Action, use: Use) -> Context:
     """The context that the call may run in. Raises a `permission` error if it may not."""
     session, call, gate = ctx.session, use.call, ctx.session.gate
     decision = gate.judge(call.name, use.effects, call.subject, attended=session.approvals.attended)
+    for plugin in session.plugins.having("objection"):
+        if decision.decision != "deny" and (objection := await plugin.objection(ctx, use)):
+            decision = Decision("deny", "turn_limited", objection)
     if decision.decision == "ask" and _identity(use) in session.tally.refused:
         decision = Decision(
             "deny", "confirmation_refused", "The user already refused this call in this turn."

@@ -1,6 +1,7 @@
 """Prompt files: front matter as people write it, which is often not YAML, and a body with placeholders."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from roost.protocol.errors import ConfigError
@@ -15,6 +16,8 @@ _MAX_YAML = 16 * 1024
 def split(text: str) -> tuple[dict[str, Any], str]:
     """The fields and the body. Each key is read alone, so one that is not YAML loses no other."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:  # copied from a terminal: a colour code would hide the key or fence beside it
+        text = re.sub(r"\x1b\[[0-9;:]*[mK]", "", text)
     fenced = _FENCED.match(text)
     if fenced is None:
         return {}, text
@@ -42,12 +45,38 @@ def split_whole(text: str) -> tuple[dict[str, Any], str]:
     return fields, body.strip()
 
 
-def fill(body: str, arguments: str, values: dict[str, str] | None = None) -> str:
-    """Put in `$ARGUMENTS` and each `${NAME}` of `values`. Arguments that have no place go at the end."""
-    known = {f"${{{name}}}": value for name, value in (values or {}).items()}
-    known |= {"$ARGUMENTS": arguments, "${ARGUMENTS}": arguments}
-    text = re.sub(r"\$ARGUMENTS|\$\{\w+\}", lambda found: known.get(found[0], found[0]), body)
-    placed = "$ARGUMENTS" in body or "${ARGUMENTS}" in body
+def field_of(fields: dict[str, Any], name: str) -> Any:
+    """A restriction must hold however its key is spelt: `allowed_tools`, `allowedTools`."""
+    if name in fields:
+        return fields[name]
+    bare = name.replace("-", "")
+    for key, value in fields.items():
+        if key.lower().replace("-", "").replace("_", "") == bare:
+            return value
+    return None
+
+
+def allowed_tools(fields: dict[str, Any]) -> tuple[str, ...] | None:
+    """Its entries, whether they are a list or are parted by spaces or commas."""
+    written = field_of(fields, "allowed-tools")
+    if written is None:
+        return None
+    text = ",".join(map(str, written)) if isinstance(written, list) else str(written)
+    return tuple(re.findall(r"[\w*.-]+(?: ?\((?:[^()]|\([^()]*\))*\)?)?", text))
+
+
+def fill(body: str, arguments: str, values: dict[str, str] | None = None, words: Sequence[str] = ()) -> str:
+    """Put in `$ARGUMENTS`, each `${NAME}` of `values`, and `words` as `$1` to `$9`.
+
+    Arguments that have no place go at the end.
+    """
+    numbered = {f"${number}": word for number, word in enumerate(words[:9], 1)}
+    whole = {"$ARGUMENTS": arguments, "${ARGUMENTS}": arguments}
+    known = {f"${{{name}}}": value for name, value in (values or {}).items()} | numbered | whole
+    placeholder = re.compile(r"\$ARGUMENTS|\$\{\w+\}|\$\d+(?:[.,]\d+)?")  # $1.50 is a price
+    text = placeholder.sub(lambda found: known.get(found[0], found[0]), body)
+    used = set(placeholder.findall(body))
+    placed = not used.isdisjoint(whole) or (0 < len(words) == len(used & numbered.keys()))
     return text if placed or not arguments else f"{text}\n\nArguments: {arguments}"
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from roost.protocol.errors import UsageError
+from tests.support.endpoint import call, say
 
 
 async def test_the_nearest_command_wins_and_survives_a_broken_edit(user, session):
@@ -20,3 +21,24 @@ async def test_a_projects_command_cannot_link_outside(user, session):
     with pytest.raises(UsageError):
         await session.command("/leak")
     assert "leak.md" in str(session.data("notice"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "prompt"),
+    [
+        ('"a b" it\'s', "it's then a b for $1.50"),
+        ("$2", "$2 then $2 for $1.50"),
+        ("a b c", "b then a for $1.50\n\nArguments: a b c"),
+    ],
+)
+async def test_numbered_arguments(user, session, typed, prompt):
+    user.write(".roost/commands/swap.md", "$2 then $1 for $1.50")
+    assert (await session.command(f"/swap {typed}")).prompt == prompt
+
+
+async def test_allowed_tools_binds_the_commands_turn_alone(user, session, endpoint):
+    user.write(".roost/commands/look.md", "---\nallowed-tools: Read\n---\nLook.")
+    endpoint.play(*[call("write_file", path="made", content=""), say("ok")] * 2)
+    assert (await session.send((await session.command("/look")).prompt)).denied_calls == 1
+    assert not (user.work / "made").exists()
+    assert (await session.send("Look.")).denied_calls == 0

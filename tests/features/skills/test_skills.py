@@ -6,6 +6,7 @@ from roost.features.skills import library
 from roost.protocol.errors import UsageError
 from roost.protocol.operations import Send
 from roost.settings.load import load_config
+from roost.workspace.sandbox.probe import problem
 from tests.support.endpoint import call, say
 
 
@@ -117,3 +118,27 @@ def test_the_library_installs_writes_and_deletes(user):
     library.delete(config, "one")
     with pytest.raises(library.NoSuchSkill):
         library.read(config, "one")
+
+
+async def test_nobody_is_asked_about_a_call_that_a_coloured_limit_refuses(user, open_session):
+    skill(user, ".roost/skills/s", "description: d\n\x1b[32mallowed-tools: Read\x1b[0m")
+    session = await open_session(mode="default", answers=["allow"])
+    await session.call("skill", name="s")
+    assert (await session.call("write_file", path="made", content="")).error == "permission"
+    assert session.data("approval.requested") == []
+    assert session.data("permission.decision")[-1]["reason_code"] == "turn_limited"
+
+
+@pytest.mark.skipif(problem() is not None, reason="needs a sandbox")
+async def test_a_skill_with_every_standard_field_runs_its_script_in_the_sandbox(user, open_session):
+    fields = (
+        "name: pdf-tools\ndescription: d\nlicense: MIT\ncompatibility: Needs sh\n"
+        'metadata:\n  name: other\n  version: "1.0"\nallowed-tools: Bash Read'
+    )
+    folder = skill(user, user.home / "skills/pdf-tools", fields).parent
+    script = user.write(folder / "scripts/go.sh", "#!/bin/sh\necho script-ran\n", mode=0o755)
+    session = await open_session(mode="auto")
+    assert str(folder) in (await session.call("skill", name="pdf-tools")).text
+    result = await session.call("bash", command=str(script))
+    assert session.data("permission.decision")[-1]["confinement"] == "full"
+    assert "script-ran" in result.text

@@ -8,23 +8,26 @@ from pathlib import Path
 from msgspec import Struct
 
 from roost.console.text import one_line
+from roost.core.allowed_tools import objection_to
 from roost.core.command import Ask, Command, CommandHandler
 from roost.core.context import Context
-from roost.core.plugin import Plugin
+from roost.core.plugin import Plugin, Use
 from roost.core.session import Session
 from roost.policy.paths import real, user_home_of
 from roost.protocol.errors import ConfigError
+from roost.protocol.events import Outcome
 from roost.settings.files import read_text
-from roost.settings.front_matter import fill, split_whole
+from roost.settings.front_matter import allowed_tools, fill, split_whole
 
 
 class Template(Struct, frozen=True):
     name: str
     summary: str
     body: str
+    allowed_tools: tuple[str, ...] | None
 
     def handler(self) -> CommandHandler:
-        return partial(_ask, self.body)
+        return partial(_ask, self)
 
 
 class Commands(Plugin):
@@ -32,6 +35,8 @@ class Commands(Plugin):
         super().__init__(session)
         self._templates: dict[Path, Template] | None = None
         self._problems: list[str] = []
+        self.typed: tuple[Template, str] | None = None  # with its prompt, until the next turn starts
+        self._running: Template | None = None
 
     def commands(self, ctx: Context) -> dict[str, Command]:
         if self._templates is None:
@@ -42,6 +47,18 @@ class Commands(Plugin):
         before, self._templates = self._templates, self._discover(ctx)
         if before is not None and (changed := set(before.values()) ^ set(self._templates.values())):
             ctx.notice(f"Reloaded the commands: {', '.join(sorted({found.name for found in changed}))}.")
+
+    async def turn_start(self, ctx: Context, text: str) -> None:
+        typed, self.typed = self.typed, None
+        self._running = typed[0] if typed and typed[1].strip() in text else None
+
+    async def objection(self, ctx: Context, use: Use) -> str:
+        if (running := self._running) is None:
+            return ""
+        return objection_to(ctx, use, running.allowed_tools, f"The command /{running.name}")
+
+    async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
+        self._running = None
 
     def _discover(self, ctx: Context) -> dict[Path, Template]:
         templates, problems, old = {}, [], self._templates or {}
@@ -62,8 +79,12 @@ class Commands(Plugin):
         return templates
 
 
-async def _ask(body: str, ctx: Context, text: str) -> Ask:
-    return Ask(fill(body, text))
+async def _ask(template: Template, ctx: Context, text: str) -> Ask:
+    # Not a shell's splitting: an apostrophe or a backslash in a word is just text.
+    words = ["".join(groups) for groups in re.findall(r""""([^"]*)"|'([^']*)'|(\S+)""", text)]
+    prompt = fill(template.body, text, words=words)
+    ctx.session.plugins.get(Commands).typed = template, prompt
+    return Ask(prompt)
 
 
 def _files(ctx: Context) -> Iterator[tuple[Path, str, bool]]:
@@ -93,4 +114,4 @@ def _read(path: Path, name: str) -> Template:
     fields, body = split_whole(read_text(path) or "")
     if not body:
         raise ConfigError("it has no prompt")
-    return Template(name, one_line(str(fields.get("description") or body), 80), body)
+    return Template(name, one_line(str(fields.get("description") or body), 80), body, allowed_tools(fields))

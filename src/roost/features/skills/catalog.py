@@ -13,7 +13,7 @@ from roost.policy.paths import user_home_of, within
 from roost.protocol.errors import ConfigError, describe
 from roost.settings.config import Config
 from roost.settings.files import read_text
-from roost.settings.front_matter import split_whole
+from roost.settings.front_matter import allowed_tools, field_of, split_whole
 from roost.workspace.workspace import repository_root
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "builtin")
@@ -34,12 +34,8 @@ class Skill(Struct, frozen=True):
     last_body: str | None  # stands in while an edit is broken; None for a long file
 
     @property
-    def allowed_tools(self) -> list[str] | None:
-        written = _field(self.fields, "allowed-tools")
-        if written is None:
-            return None
-        text = ",".join(map(str, written)) if isinstance(written, list) else str(written)
-        return re.findall(r"[\w*.-]+(?: ?\((?:[^()]|\([^()]*\))*\)?)?", text)
+    def allowed_tools(self) -> tuple[str, ...] | None:
+        return allowed_tools(self.fields)
 
 
 class Catalog(Struct):
@@ -130,12 +126,12 @@ def read_skill(path: str, scope: str) -> Skill:
 
 def parse_skill(text: str, path: str, scope: str, stamp: tuple[int, int] = (0, 0)) -> Skill:
     fields, body = split_whole(text)
-    names = (_field(fields, "name"), os.path.basename(folder_of(path) or path.removesuffix(".md")))
+    names = (field_of(fields, "name"), os.path.basename(folder_of(path) or path.removesuffix(".md")))
     name = next((name for name in names if isinstance(name, str) and is_name(name)), None)
     if name is None:
         raise ConfigError("give it a `name` of up to 64 letters, digits and hyphens")
-    about = _field(fields, "description") or body.partition("\n")[0].lstrip("# ")
-    description = " ".join(f"{about} {_field(fields, 'when-to-use') or ''}".split())[:1024]
+    about = field_of(fields, "description") or body.partition("\n")[0].lstrip("# ")
+    description = " ".join(f"{about} {field_of(fields, 'when-to-use') or ''}".split())[:1024]
     by_user, hidden = _flag(fields, "user-invocable", True), _flag(fields, "disable-model-invocation", False)
     last_body = body if stamp[1] < MAX_HEAD else None
     return Skill(name, description, path, scope, fields, by_user, not hidden, stamp, last_body)
@@ -145,19 +141,8 @@ def is_name(text: str) -> bool:
     return _NAME.fullmatch(text) is not None
 
 
-def _field(fields: dict[str, Any], name: str) -> Any:
-    """A restriction must hold however its key is spelt: `allowed_tools`, `allowedTools`."""
-    if name in fields:
-        return fields[name]
-    bare = name.replace("-", "")
-    for key, value in fields.items():
-        if key.lower().replace("-", "").replace("_", "") == bare:
-            return value
-    return None
-
-
 def _flag(fields: dict[str, Any], name: str, default: bool) -> bool:
-    written = _field(fields, name)
+    written = field_of(fields, name)
     word = str(default if written is None else written).lower()
     if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise ConfigError(f"`{name}` must be true or false, not {written!r}")

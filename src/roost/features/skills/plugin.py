@@ -58,12 +58,14 @@ class Skills(Plugin):
             lines.append(line)
         return "\n".join(lines)
 
-    async def before_tool(self, ctx: Context, use: Use) -> None:
+    async def objection(self, ctx: Context, use: Use) -> str:
         inline = (*self.active.get(ctx.agent_id, ()), *self.active.get(ctx.parent_agent_id, ()))
         for skill in (*inline, *forked.get()):
-            from roost.features.skills.limits import enforce
+            from roost.core.allowed_tools import objection_to
 
-            enforce(ctx, skill, use)
+            if objection := objection_to(ctx, use, skill.allowed_tools, f"The skill {skill.name}"):
+                return objection
+        return ""
 
     async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
         self.active.clear()
