@@ -2,7 +2,7 @@
 
 import asyncio
 
-from roost import Agent, Approval, Event, Host, plugin, tool
+from roost import Agent, Approval, Event, Registrar, plugin, tool
 
 
 @tool(asks=True)
@@ -12,8 +12,8 @@ def refund(order_id: int) -> dict[str, int]:
 
 
 @plugin
-def audit(host: Host) -> None:
-    @host.on("tool.completed")
+def audit(registrar: Registrar) -> None:
+    @registrar.on("tool.completed")
     def note(event: Event) -> None:
         print("ran", event.data["tool"])
 

@@ -7,7 +7,7 @@ __all__ = [
     "Approval",
     "Call",
     "Event",
-    "Host",
+    "Registrar",
     "Result",
     "RoostError",
     "ToolError",
@@ -20,14 +20,14 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from roost.authoring.errors import ToolError
-    from roost.authoring.plugins import Call, Event, Host, plugin
+    from roost.authoring.plugins import Call, Event, Registrar, plugin
     from roost.authoring.tools import tool
     from roost.frontends.python import Agent, Approval, Result
     from roost.protocol.errors import RoostError
 else:
     _HOMES = {
         "authoring.errors": ("ToolError",),
-        "authoring.plugins": ("Call", "Event", "Host", "plugin"),
+        "authoring.plugins": ("Call", "Event", "Registrar", "plugin"),
         "authoring.tools": ("tool",),
         "frontends.python": ("Agent", "Approval", "Result"),
         "protocol.errors": ("RoostError",),

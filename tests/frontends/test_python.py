@@ -1,9 +1,18 @@
+import asyncio
+import enum
 import runpy
+import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Literal
 
 import pytest
 
 from roost import Agent, RoostError, ToolError, tool
+from roost.authoring.errors import DefinitionError
+from roost.authoring.local import LocalExtension
+from roost.core.extension import ExtensionPlugin
 from tests.support.endpoint import call, fail, say
 
 
@@ -39,10 +48,10 @@ async def test_calls_are_judged_validated_and_intercepted(endpoint, user):
     def double(n: int):
         return 2 * n
 
-    def guard(host):
-        host.after_call(lambda _, text: text + "!")
+    def guard(registrar):
+        registrar.after_call(lambda _, text: text + "!")
 
-        @host.before_call
+        @registrar.before_call
         def limit(use):
             if use.args["n"] == 9:
                 raise ToolError("too big")
@@ -60,3 +69,147 @@ async def test_failures_raise(endpoint):
         await Agent().run("go")
     with pytest.raises(RoostError, match="ZeroDivisionError"):
         await Agent(plugins=[lambda _: 1 / 0]).run("go")
+
+
+def test_streaming_example(endpoint, capsys):
+    endpoint.play(call("list_files"), say("Nothing\nat all."))
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/python/streaming.py"))
+    assert capsys.readouterr().out == "[list_files]\nNothing\nat all.\n"
+
+
+def test_writing_tools_needs_only_the_standard_library():
+    source = Path(__file__).parents[2] / "src"
+    code = "import roost.authoring.local; from roost import Call, Event, Registrar, ToolError, plugin, tool"
+    assert subprocess.run([sys.executable, "-S", "-c", code], cwd=source, check=False).returncode == 0
+
+
+async def test_commands_prompt_text_faults_and_disposal(endpoint, user, capsys):
+    closed = []
+
+    async def extras(registrar):
+        registrar.instruct("Speak softly.")
+        registrar.on("turn.started")(lambda _: 1 / 0)
+        registrar.on_close(lambda: closed.append("first"))
+        registrar.on_close(lambda: closed.append("second"))
+
+        @registrar.command
+        async def shout(text):
+            return text.upper()
+
+    user.write(".roost/commands/look.md", "Look at $1")
+    tasks = asyncio.all_tasks()
+    async with Agent(plugins=[extras]) as agent:
+        assert (await agent.command("/shout hi")).text == "HI"
+        assert (await agent.command("/look herons")).text == "ok"
+        assert "Look at herons" in endpoint.last.text and "Speak softly." in endpoint.last.system
+        await agent.run("/shout plain")
+        assert "/shout plain" in endpoint.last.text
+        with pytest.raises(RoostError, match="no command"):
+            await agent.command("/nothing")
+    assert closed == ["second", "first"]
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert asyncio.all_tasks() == tasks
+
+
+async def test_named_agents_sessions_and_switching(endpoint, user):
+    user.write(user.home / "agents/ops/AGENT.md", "You are ops.")
+    first = await Agent(agent="ops").run("herons")
+    async with Agent(session=first.session_id) as agent:
+        await agent.command("/fork")
+        assert (await agent.run("more")).session_id != first.session_id
+        assert "herons" in endpoint.last.text
+        await agent.command("/clear")
+        await agent.run("anew")
+        assert "herons" not in endpoint.last.text and "You are ops." in endpoint.last.system
+        await agent.command("/agent default")
+        await agent.run("plain")
+        assert "You are ops." not in endpoint.last.system
+
+
+async def test_the_judged_path_is_opened_and_only_valid_calls_ask(endpoint, user):
+    asked = []
+
+    @tool(writes="{path}")
+    async def save(size: int, path: str = "default"):
+        await asyncio.to_thread(Path(path).write_text, "x" * size)
+
+    async def approve(approval):
+        asked.append(approval.args)
+        return True
+
+    folder = user.write("inner/a").parent
+    endpoint.play(call("save", size="big"), call("save", size=1, path="a"), call("save", size=2), say("ok"))
+    await Agent(tools=[save], cwd=folder, approve=approve).run("go")
+    assert asked == [{"size": 1, "path": "a"}, {"size": 2}]
+    assert [(folder / name).read_text() for name in ("a", "default")] == ["x", "xx"]
+
+
+@pytest.mark.parametrize(
+    ("effect", "rule", "bad", "good"),
+    [
+        ({"reads": "{x}"}, "read_file(private/*)", "private/a", "a"),
+        ({"runs": "git {x}"}, "bash(git push:*)", "push", "status"),
+        ({"fetches": "https://{x}/"}, "act(domain:bad.invalid)", "bad.invalid", "good.invalid"),
+    ],
+)
+async def test_rules_judge_declared_effects(endpoint, effect, rule, bad, good):
+    @tool(**effect, untrusted=True)
+    def act(x: str):
+        return "ran"
+
+    endpoint.play(call("act", x=good), call("act", x=bad), say("ok"))
+    agent = Agent(tools=[act], settings={"permissions": {"deny": [rule]}}, approve=lambda _: True)
+    decisions = [e.data async for e in agent.stream("go") if e.type == "permission.decision"]
+    assert [(d["decision"] == "deny", bool(d["untrusted"])) for d in decisions] == [
+        (False, False),
+        (True, True),
+    ]
+
+
+async def test_rich_arguments(endpoint):
+    class Size(enum.Enum):
+        SMALL = "small"
+
+    @dataclass
+    class Line:
+        size: Size
+        count: int = 1
+
+    got = []
+
+    def order(
+        lines: list[Line], pay: Literal["cash"], tags: dict[str, int | None], note: Annotated[str, "Why"] = ""
+    ):
+        """Order things.
+
+        Args:
+            lines: What to order,
+                one a kind.
+        """
+        got.append((lines, pay, tags, note))
+
+    endpoint.play(
+        call("order", lines=[{"size": "small", "count": "2"}], pay="cash", tags={"a": None}), say("ok")
+    )
+    await Agent(tools=[order]).run("go")
+    assert got == [([Line(Size.SMALL, 2)], "cash", {"a": None}, "")]
+    (spec,) = (t["function"] for t in endpoint.last.body["tools"] if t["function"]["name"] == "order")
+    notes = [part.get("description") for part in spec["parameters"]["properties"].values()]
+    assert (spec["description"], notes) == (
+        "Order things.",
+        ["What to order, one a kind.", None, None, "Why"],
+    )
+
+
+async def test_a_swap_keeps_the_old_code_on_failure_and_restores_what_it_shadowed(user, session):
+    def read_file():
+        return "mine"
+
+    user.write("a", "the real text")
+    plugin, ctx = ExtensionPlugin(session.ctx.session), session.ctx
+    await plugin.install(ctx, LocalExtension([read_file], [], user.work))
+    with pytest.raises(DefinitionError):
+        await plugin.install(ctx, LocalExtension([], [lambda _: 1 / 0], user.work))
+    assert (await session.call("read_file")).text == "mine"
+    await plugin.install(ctx, LocalExtension([], [], user.work))
+    assert "the real text" in (await session.call("read_file", path="a")).text

@@ -11,7 +11,7 @@ from typing import Any
 
 from roost.authoring.errors import DefinitionError, ToolError, explain, name_of
 from roost.authoring.interface import Description, Json, Reply
-from roost.authoring.plugins import Call, Event, Host, Registry
+from roost.authoring.plugins import Call, Event, Registrar, Registry
 from roost.authoring.shapes import Mismatch, plain
 from roost.authoring.tools import Tool, define
 
@@ -22,7 +22,7 @@ class LocalExtension:
     def __init__(
         self,
         tools: Iterable[Callable[..., Any]],
-        plugins: Iterable[Callable[[Host], object]],
+        plugins: Iterable[Callable[[Registrar], object]],
         root: Path,
         *,
         threaded: bool = True,
@@ -115,7 +115,7 @@ class LocalExtension:
     async def _set_up(self) -> None:
         for setup in self._plugins:
             try:
-                await settled(setup(Host(self._registry)))
+                await settled(setup(Registrar(self._registry)))
             except _FAULTS as error:
                 raise DefinitionError(f"The plugin {name_of(setup)} failed: {explain(error)}") from error
         for function in dict.fromkeys(self._registry.tools):

@@ -39,7 +39,7 @@ Before = TypeVar("Before", bound=Callable[[Call], Awaitable[None] | None])
 After = TypeVar("After", bound=Callable[[Call, str], Text])
 Command = TypeVar("Command", bound=Callable[[str], Text])
 Disposer = TypeVar("Disposer", bound=Callable[[], object])
-Setup = TypeVar("Setup", bound=Callable[["Host"], object])
+Setup = TypeVar("Setup", bound=Callable[["Registrar"], object])
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Registry:
     closed: bool = False
 
 
-class Host:
+class Registrar:
     """What a plugin is handed. Every function given to it may be sync or async."""
 
     def __init__(self, registry: Registry) -> None:
@@ -63,7 +63,7 @@ class Host:
     def on(self, pattern: str) -> Callable[[Handler], Handler]:
         """Decorates a handler of the events whose type matches, such as `"tool.*"`."""
         if not isinstance(pattern, str):
-            raise DefinitionError('`on` needs a type of event, as in @host.on("turn.finished").')
+            raise DefinitionError('`on` needs a type of event, as in @registrar.on("turn.finished").')
 
         def register(handler: Handler) -> Handler:
             self._open().handlers.append((pattern, handler))
@@ -110,7 +110,7 @@ class Host:
 
 
 def plugin(setup: Setup, /) -> Setup:
-    """Mark a function, sync or async, as a plugin. It is called with a `Host` when a session opens."""
+    """Mark a function, sync or async, as a plugin. It is called with a `Registrar` when a session opens."""
     setattr(setup, _MARK, True)
     return setup
 

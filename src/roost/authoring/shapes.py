@@ -67,6 +67,30 @@ def _named(kind: Any, root: Path, within: tuple[type, ...]) -> Shape:
     raise DefinitionError(f"a model cannot give a value of the type {kind!r}")
 
 
+def shape_from(schema: Json) -> Shape:
+    """Checks a value against a schema that `shape_of` made, where the types themselves are out of reach."""
+
+    def item(part: Json | bool) -> Shape:
+        # A schema does not say where null is welcome, so that is left to the real type.
+        return _union([shape_from(part if isinstance(part, dict) else {})], nullable=True)
+
+    match schema:
+        case {"enum": spellings}:
+            return _choice([(spelling, spelling) for spelling in spellings])
+        case {"anyOf": options}:
+            return _union([shape_from(option) for option in options], nullable=False)
+        case {"items": part}:
+            return _list(item(part))
+        case {"additionalProperties": part}:
+            return _mapping(item(part))
+        case {"properties": properties}:
+            fields = {name: shape_from(part) for name, part in properties.items()}
+            return record(fields, fields.keys() - schema.get("required", ()))
+        case {"type": name}:
+            return _primitive(next(kind for kind in _PRIMITIVES if _PRIMITIVES[kind] == name))
+    return Shape(schema, lambda value, _: value)
+
+
 def record(fields: dict[str, Shape], optional: set[str], build: Callable[..., Any] = dict) -> Shape:
     """An object with named fields. Null counts as "not given", which is what models mean by it."""
     required = [name for name, shape in fields.items() if name not in optional and not shape.nullable]

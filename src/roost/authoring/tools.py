@@ -105,7 +105,12 @@ def _define(function: Callable[..., Any], name: str, declared: _Declared, root: 
         fields[key] = shape_of(hints.get(key, Any), root).described(notes.get(key, ""))
         if parameter.default is not parameter.empty:
             defaults[key] = parameter.default
-    arguments = record(fields, set(defaults))
+    paths = _paths_in(declared.effects, fields)
+
+    def build(**values: Any) -> dict[str, Any]:
+        return values | {key: _anchored(values.get(key, defaults.get(key)), root) for key in paths}
+
+    arguments = record(fields, set(defaults), build)
     named = _named_in(declared.effects, fields)
     description = ToolDescription(
         name=name,
@@ -116,6 +121,25 @@ def _define(function: Callable[..., Any], name: str, declared: _Declared, root: 
         untrusted=declared.untrusted,
     )
     return Tool(function, arguments, description)
+
+
+def _paths_in(effects: Effects, fields: dict[str, Shape]) -> list[str]:
+    """The arguments that a declared path starts with. A fixed choice keeps its spelling."""
+    starts = {template.partition("/")[0] for template in (*effects["reads"], *effects["writes"])}
+    return [
+        key
+        for key, shape in fields.items()
+        if f"{{{key}}}" in starts and "enum" not in shape.schema.get("items", shape.schema)
+    ]
+
+
+def _anchored(value: Any, root: Path) -> Any:
+    """The path that the rules judged, whichever folder the process is in."""
+    if isinstance(value, list):
+        return [_anchored(item, root) for item in value]
+    if isinstance(value, Path):
+        return root / value.expanduser()
+    return str(root / Path(value).expanduser()) if type(value) is str else value
 
 
 def _named_in(effects: Effects, fields: dict[str, Shape]) -> set[str]:

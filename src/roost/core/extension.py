@@ -211,7 +211,17 @@ def _word(value: Any) -> str:
 
 def _tool(extension: Extension, tool: ToolDescription) -> Tool:
     spec = ToolSpec(tool["name"], tool["description"], tool["parameters"])
-    return Tool(spec, partial(_Call, extension, tool))
+
+    def bind(arguments: Json) -> _Call:
+        from roost.authoring.shapes import Mismatch, shape_from
+
+        try:  # here, so that nobody is asked about a call that cannot run
+            shape_from(spec.parameters).read(arguments, "")
+        except Mismatch as error:
+            raise ToolError("validation", str(error)) from None
+        return _Call(extension, tool, arguments)
+
+    return Tool(spec, bind)
 
 
 def _command(extension: Extension, name: str) -> CommandHandler:

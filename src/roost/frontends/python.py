@@ -9,17 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
 from msgspec.structs import replace
 
 from roost.authoring.errors import DefinitionError
 from roost.authoring.local import LocalExtension, settled
-from roost.authoring.plugins import Event, Host
+from roost.authoring.plugins import Event, Registrar
+from roost.core.command import Ask, Say, Switch
 from roost.core.context import Context
 from roost.core.extension import ExtensionPlugin, as_json
 from roost.core.plugin import Plugin
 from roost.core.session import Session
 from roost.engine import features
+from roost.engine.commands import is_command, run_command
 from roost.engine.conversation import Conversation, open_conversation
 from roost.engine.resume import agent_of
 from roost.protocol import events
@@ -80,7 +81,7 @@ class Agent:
         self,
         *,
         tools: Sequence[Callable[..., Any]] = (),
-        plugins: Sequence[Callable[[Host], object]] = (),
+        plugins: Sequence[Callable[[Registrar], object]] = (),
         model: str | None = None,
         role: str | None = None,
         cwd: str | os.PathLike[str] = ".",
@@ -112,7 +113,7 @@ class Agent:
         self._open: tuple[Conversation, _OwnCode] | None = None
         self._stack = AsyncExitStack()
         self._events: asyncio.Queue[events.Event | None] | None = None  # while a turn runs
-        self._turn: asyncio.Task[None] | None = None
+        self._turn: asyncio.Task[Result] | None = None
 
     async def __aenter__(self) -> Self:
         if self._open or self._turn:
@@ -128,35 +129,41 @@ class Agent:
 
     async def run(self, prompt: str) -> Result:
         """Run one turn. Raises `RoostError` if it cannot start or ends in an error."""
-        async with aclosing(self.stream(prompt)) as stream:
+        return await self._complete(Send(prompt))
+
+    async def command(self, line: str) -> Result:
+        """Run a slash command, and the turn that it starts if it does. `run` never takes text for one."""
+        if not is_command(line):
+            raise UsageError("A command starts with a slash and its name, as in /help.")
+        return await self._complete(line)
+
+    def stream(self, prompt: str) -> AsyncGenerator[Event, None]:
+        """Run one turn and yield its events. Leaving early cancels it. Raises like `run`."""
+        return self._stream(Send(prompt), lambda _: None)
+
+    async def _complete(self, request: Send | str) -> Result:
+        results: list[Result] = []
+        async with aclosing(self._stream(request, results.append)) as stream:
             async for event in stream:
                 if event.type == "notice":
                     _show(event.data["text"])
-                elif event.type == "turn.finished":
-                    last = event
-        outcome = msgspec.convert(last.data, events.Outcome)
-        return Result(
-            text=outcome.text,
-            finish_reason=outcome.finish_reason,
-            usage=outcome.usage,
-            cost_usd=outcome.cost_usd,
-            denied_calls=outcome.denied_calls,
-            session_id=last.session_id,
-        )
+        return results[0]
 
-    async def stream(self, prompt: str) -> AsyncGenerator[Event, None]:
-        """Run one turn and yield its events. Leaving early cancels it. Raises like `run`."""
-        if not prompt.strip():
+    async def _stream(
+        self, request: Send | str, report: Callable[[Result], None]
+    ) -> AsyncGenerator[Event, None]:
+        """A `request` that is text is a slash command."""
+        if isinstance(request, Send) and not request.text.strip():
             raise UsageError("The prompt is empty.")
         await self._wait_for_abandoned_turn()
         queue = self._events = asyncio.Queue()
-        turn = self._turn = asyncio.create_task(self._take_turn(prompt))
+        turn = self._turn = asyncio.create_task(self._take_turn(request))
         turn.add_done_callback(lambda _: queue.put_nowait(None))
         try:
             while event := await queue.get():
                 yield Event(**as_json(event))
             if not turn.cancelled():
-                turn.result()
+                report(turn.result())
             else:
                 raise RoostError("The agent was closed during the turn.")
         finally:
@@ -183,19 +190,40 @@ class Agent:
             if self._turn is turn:
                 self._turn = self._events = None
 
-    async def _take_turn(self, prompt: str) -> None:
+    async def _take_turn(self, request: Send | str) -> Result:
         borrowed = self._open
         conversation, own = borrowed or await self._start()
         try:
-            outcome = await self._send(conversation, prompt)
+            outcome = await self._send(conversation, request)
             await own.drain()
         finally:
             if not borrowed:
                 await self._stack.aclose()
+        if isinstance(outcome, Switch):
+            await self._switch(outcome, reopen=borrowed is not None)
+        if not isinstance(outcome, events.Outcome):
+            tally = conversation.session.tally
+            outcome = events.Outcome("stop", outcome.text, tally.usage, tally.cost_usd, tally.denied_calls, 0)
         if outcome.finish_reason == "error":
             raise RoostError(outcome.error)
+        return Result(
+            text=outcome.text,
+            finish_reason=outcome.finish_reason,
+            usage=outcome.usage,
+            cost_usd=outcome.cost_usd,
+            denied_calls=outcome.denied_calls,
+            session_id=conversation.session.id,
+        )
 
-    async def _send(self, conversation: Conversation, prompt: str) -> events.Outcome:
+    async def _switch(self, switch: Switch, *, reopen: bool) -> None:
+        await self._stack.aclose()
+        # A stored session brings its own agent.
+        agent = "" if switch.session_id else self._options.agent if switch.agent is None else switch.agent
+        self._past, self._options = None, replace(self._options, session=switch.session_id, agent=agent)
+        if reopen:
+            await self._start()
+
+    async def _send(self, conversation: Conversation, request: Send | str) -> events.Outcome | Say | Switch:
         answering: dict[str, asyncio.Task[None]] = {}
 
         def listen(event: events.Event) -> None:
@@ -208,7 +236,12 @@ class Agent:
         listeners.append(listen)
         try:
             async with asyncio.TaskGroup() as group:
-                return await conversation.send(Send(prompt))
+                if isinstance(request, str):
+                    result = await run_command(conversation, request)
+                    if not isinstance(result, Ask):
+                        return result
+                    request = Send(result.prompt, call=result.call)
+                return await conversation.send(request)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:
@@ -237,7 +270,7 @@ class Agent:
             if options.agent:
                 raise UsageError(f"That session does not belong to the agent {options.agent!r}.")
             config = load_config(self._cwd, os.environ, self._overrides, owner)
-        options = replace(options, agent=config.agent_name)
+        options = self._options = replace(options, agent=config.agent_name)
         extension = LocalExtension(self._tools, self._plugins, config.cwd)
         made: list[_OwnCode] = []
 
