@@ -45,3 +45,15 @@ def test_a_broken_agent_is_listed_with_its_fault(user, ops):
     user.write(ops / "config.yaml", "heartbeat: {every: soon}")
     (row,) = user.json("agents", "list")
     assert row["broken"] and "duration" in row["summary"]
+
+
+def test_the_role_is_reread_and_is_no_note(user, endpoint, ops):
+    def edit(_):
+        user.write(ops / "AGENT.md", "You are the new role.")
+        return say("ok")
+
+    user.write(ops / "HEARTBEAT.md", "---\ntype: project\n---\nCheck the disks.")
+    endpoint.play(edit, say("ok"))
+    shown = user.run("--agent", "ops", "chat", stdin="one\ntwo\n/memory\n").stdout
+    assert endpoint.last.system.startswith("You are the new role.")
+    assert "MEMORY.md" in shown and "HEARTBEAT" not in shown

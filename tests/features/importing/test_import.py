@@ -62,6 +62,8 @@ def test_shanclaw_is_previewed_then_carried_without_widening_or_overwriting(user
     assert yaml.safe_load((user.home / "agents/ops/config.yaml").read_text()) == {"tools": {"deny": ["bash"]}}
     assert (user.home / "skills/a/SKILL.md").read_text() == "A skill"
     assert len(user.json("sessions")) == 1
+    assert user.json("agents", "show", "ops")["role"] == "Run things."
+    assert user.run("run", "--agent", "ops", "hello").stdout == "ok\n"
 
 
 def test_claudes_session_resumes_and_its_hook_runs(user, endpoint):

@@ -7,6 +7,7 @@ from roost.core.session import Session
 from roost.settings.places import project_home
 
 FACTS = "MEMORY.md"
+_NOT_NOTES = (FACTS, "AGENT.md", "HEARTBEAT.md")  # an agent's memory shares its folder
 
 
 def folders(session: Session) -> dict[str, Path]:
@@ -27,4 +28,6 @@ def note_files(folder: Path) -> list[Path]:
         names = sorted(os.listdir(folder))
     except OSError:  # reading the folder's MEMORY.md reports anything but its absence
         return []
-    return [folder / name for name in names if name.endswith(".md") and name != FACTS and name[0] != "."]
+    return [
+        folder / name for name in names if name.endswith(".md") and name not in _NOT_NOTES and name[0] != "."
+    ]
