@@ -140,3 +140,25 @@ def test_a_killed_turn_is_undone_without_another_sessions_file(user, endpoint):
     user.run("run", "a question")
     assert "removed  other" in user.run("undo").stdout
     assert "restored other" in user.run("redo").stdout
+
+
+async def test_a_sub_agents_changes_are_undone(user, session, endpoint):
+    endpoint.play(
+        call("agent", prompt="make it", description="make"),
+        call("bash", command="touch made"),
+        say("made"),
+        say("ok"),
+    )
+    await session.send()
+    assert (user.work / "made").exists()
+    await session.command("/undo")
+    assert not (user.work / "made").exists()
+
+
+async def test_a_fork_shares_earlier_checkpoints(user, session, shell, open_session):
+    await shell("touch made")
+    fork = await open_session(session=(await session.command("/fork")).session_id)
+    await fork.command("/undo")
+    assert not (user.work / "made").exists()
+    await session.command("/redo")
+    assert (user.work / "made").exists()
