@@ -12,6 +12,7 @@ from roost.protocol.messages import Json
 from roost.settings.config import Config
 from roost.store.store import Store
 
+_NOT_BY_SETTINGS = ("plan_file_allow", "turn_limited")
 _WOULD_HAVE_ASKED = ("confirmation_auto_denied", "confirmation_refused")
 
 
@@ -30,7 +31,7 @@ def changed_decisions(config: Config, store: Store, sessions: int) -> tuple[list
             data = event.data
             if event.type == "state.set":
                 state[data["key"]] = data["value"]
-            elif event.type == "permission.decision" and data["reason_code"] != "plan_file_allow":
+            elif event.type == "permission.decision" and data["reason_code"] not in _NOT_BY_SETTINGS:
                 total += 1
                 gate.mode = draft_mode or data["mode"]
                 effects = msgspec.convert(data["effects"], list[Effect], dec_hook=lambda _, text: Path(text))
