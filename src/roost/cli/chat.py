@@ -1,4 +1,6 @@
 import asyncio
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
@@ -28,6 +30,21 @@ def run(args: Namespace) -> int:
     async def work(config: Config, options: Options) -> int:
         compose(args, "")  # a bad attachment fails now, not at every line
         await asyncio.sleep(args.once)
+        if _has_screen(args):
+            from roost.frontends.tui.chat import TerminalChat
+
+            return await TerminalChat(config, options, partial(compose, args), _set_up).run()
         return await Chat(PlainDoor(listener_for(args)), say, partial(compose, args)).run(config, options)
 
     return enter(args, work, resume_latest=args.resume or (not args.new and args.persist))
+
+
+def _has_screen(args: Namespace) -> bool:
+    plain = args.plain or args.json or args.quiet or os.environ.get("NO_COLOR")
+    return not plain and os.environ.get("TERM") != "dumb" and os.isatty(0) and os.isatty(1)
+
+
+async def _set_up() -> bool:
+    """In a process of its own, because the dialogue blocks, and Ctrl-C must end it but not the chat."""
+    process = await asyncio.create_subprocess_exec(sys.executable, "-P", "-m", "roost", "setup")
+    return await process.wait() == 0

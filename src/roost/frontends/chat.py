@@ -17,7 +17,20 @@ from roost.settings.config import Config
 from roost.settings.load import load_config
 from roost.settings.options import Options
 
-_LEAVE = {"/exit", "/quit", "exit", "quit"}
+LEAVE = {"/exit", "/quit", "exit", "quit"}
+
+
+def follow(switch: Switch, config: Config, options: Options) -> tuple[Config, Options]:
+    """What opens the session that a command switched to."""
+    agent = agent_of(config, switch.session_id) if switch.session_id else switch.agent
+    if agent is not None and agent != options.agent:
+        config = load_config(config.cwd, config.environ, config.overrides, agent)
+    return config, replace(options, session=switch.session_id, resume_latest=False, agent=config.agent_name)
+
+
+def resume_hint(conversation: Conversation) -> str:
+    saved = conversation.session.options.persist and conversation.ctx.history.messages
+    return f"Resume with: roost --session {conversation.session.id}" if saved else ""
 
 
 class Chat:
@@ -38,12 +51,7 @@ class Chat:
                 switch = await self._converse(conversation)
             if switch is None:
                 return 0 if self._door.stdin.is_terminal else self._exit_code
-            agent = agent_of(config, switch.session_id) if switch.session_id else switch.agent
-            if agent is not None and agent != options.agent:
-                config = load_config(config.cwd, config.environ, config.overrides, agent)
-            options = replace(
-                options, session=switch.session_id, resume_latest=False, agent=config.agent_name
-            )
+            config, options = follow(switch, config, options)
 
     async def _converse(self, conversation: Conversation) -> Switch | None:
         stdin = self._door.stdin
@@ -53,7 +61,7 @@ class Chat:
             if stdin.is_terminal:
                 print(paint("> ", BOLD), end="", file=sys.stderr, flush=True)
             line = await stdin.line()
-            if line is None or line.strip() in _LEAVE:
+            if line is None or line.strip() in LEAVE:
                 break
             try:
                 if line.strip() and (switch := await self._take(conversation, line)):
@@ -61,8 +69,8 @@ class Chat:
             except (RoostError, OSError) as error:
                 progress(f"roost: {describe(error)}", RED)
                 self._exit_code = getattr(error, "exit_code", 1)
-        if stdin.is_terminal and conversation.session.options.persist and conversation.ctx.history.messages:
-            progress(f"\nResume with: roost --session {conversation.session.id}")
+        if stdin.is_terminal and (hint := resume_hint(conversation)):
+            progress(f"\n{hint}")
         return None
 
     async def _take(self, conversation: Conversation, line: str) -> Switch | None:

@@ -1,0 +1,41 @@
+"""Other programs that the chat hands text to: the editor and the clipboard."""
+
+import asyncio
+import base64
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from roost.protocol.errors import RoostError
+
+# Each with the variable that shows that it has a desktop to talk to.
+_COPIERS = (("pbcopy", "PATH"), ("wl-copy", "WAYLAND_DISPLAY"), ("xclip -selection clipboard", "DISPLAY"))
+
+
+async def edit(text: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory(prefix="roost-") as folder:
+        file = Path(folder, "draft.md")
+        file.write_text(text, encoding="utf-8")
+        process = await asyncio.create_subprocess_exec("sh", "-c", f'{editor} "$1"', "sh", file)
+        if code := await process.wait():
+            raise RoostError(f"The editor ({editor}) left with code {code}, so the draft is as it was.")
+        return file.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
+
+
+async def copy(text: str, write_to_terminal: Callable[[str], None]) -> str:
+    """Returns what to tell the person."""
+    data = text.encode(errors="replace")
+    for command, variable in _COPIERS:
+        if os.environ.get(variable) and shutil.which(command.split()[0]):
+            process = await asyncio.create_subprocess_exec(
+                *command.split(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            await process.communicate(data)
+            if process.returncode == 0:
+                return "Copied the last reply."
+    write_to_terminal(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
+    return "Asked the terminal to copy the last reply."
