@@ -51,6 +51,7 @@ class Source(msgspec.Struct, frozen=True):
         if self.dir_info.editable:
             return ["--editable", f"{self.path}{brackets}"]
         url = f"{self.vcs_info.vcs}+{self.url}" if self.vcs_info else self.url
+        url = url.replace("+file:///", "+file://localhost/", 1)  # older pips refuse a URL with no host
         fragment = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
         return [f"roost{brackets} @ {url}{f'@{revision}' if revision else ''}{fragment}"]
 
