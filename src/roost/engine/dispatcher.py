@@ -99,6 +99,8 @@ class Dispatcher:
     async def command(self, session_id: str, line: str) -> CommandResult:
         session = self.store.sessions.require(session_id)
         if session_id in self._active:
+            if (conversation := self.residents.get(session_id)) and conversation.busy:
+                return await run_command(conversation, line)  # a few can run beside a turn
             raise SessionBusy("The session is working. Wait for it, or stop it first.")
         job = Job(prompt=line, trigger="person", session_id=session_id, agent=session.agent, cwd=session.cwd)
         async with self.residents.use(self.config, job) as conversation:

@@ -37,7 +37,7 @@ def progress_of(run_id: str, events: Iterable[Event]) -> Progress:
                 "error", error="It was interrupted, and the session has moved on since."
             )
             break
-        elif event.type == "model.response":
+        elif event.type == "model.response" and data["purpose"] != "btw":
             progress.tally.steps += 1
             progress.tally.add(msgspec.convert(data["usage"], Usage), data["cost_usd"])
         elif event.type == "files.changed":

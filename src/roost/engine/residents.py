@@ -77,6 +77,7 @@ class Residents:
             check=job.check or base.check,
             agent=job.agent,
             origin=job.trigger,
+            chatting=watched,
             attended=True,  # a question parks in the inbox
         )
         stack = AsyncExitStack()
