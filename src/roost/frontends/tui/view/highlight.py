@@ -42,7 +42,7 @@ def highlight(language: str, context: str, line: str) -> tuple[Row, str]:
         start, end = end, end + len(text)
         if shown := text[max(len(context) - start, 0) :].removesuffix("\n"):
             row.append((shown, next((_COLOURS[k] for k in reversed(kind.split()) if k in _COLOURS), PLAIN)))
-        unclosed = kind in String or kind in Comment.Multiline
+        unclosed = not {String, Comment.Multiline}.isdisjoint(kind.split())
     if "".join(text for text, _ in row) != line:  # some lexers drop or rewrite text
         row = [(line, PLAIN)]
     return row, source if len(source) < (_OPEN_CONTEXT if unclosed else _CONTEXT) else ""

@@ -1,16 +1,18 @@
 """The line under the draft."""
 
 from roost.core.context import Context
+from roost.core.session import Session
 from roost.frontends.tui.view.rows import CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, Row, ansi, dollars, measure
 
 _MODES = {"plan": CYAN, "acceptEdits": MAGENTA, "auto": GREEN, "bypassPermissions": RED}
+_counted: dict[str, tuple[int, float]] = {}  # by session: the last event read, and the cost up to it
 
 
 def status_line(ctx: Context, width: int) -> str:
     """In a narrow terminal the mode and the untrusted mark are the last to go."""
     session, info = ctx.session, ctx.model.info
     used = round(100 * ctx.history.tokens / max(info.context_window, 1))
-    cost = session.tally.cost_usd
+    cost = _session_cost(session)
     parts = {
         "mode": (session.gate.mode, _MODES.get(session.gate.mode, DIM)),
         "untrusted": ("untrusted" if session.state.get("untrusted") else "", YELLOW),
@@ -27,3 +29,14 @@ def status_line(ctx: Context, width: int) -> str:
             return ansi([[("  ", ""), *row]], width)
         name, shorter = savings.pop(0)
         parts[name] = (shorter, parts[name][1])
+
+
+def _session_cost(session: Session) -> float:
+    """Of the replies that have a price. Each event is read once."""
+    seq, cost = _counted.get(session.id, (0, 0.0))
+    for event in session.store.log.read(session.id, seq):
+        seq = event.seq
+        if event.type == "model.response":
+            cost += event.data.get("cost_usd") or 0
+    _counted[session.id] = (seq, cost)
+    return cost

@@ -71,8 +71,12 @@ class View:
                 self._retrying(data, main)
             case "notice":
                 self._add(paragraph(data["text"], DIM, self._columns, ("· ", DIM)), "note")
-            case _ if not main:
-                pass
+            case _ if main:
+                self._feed_main(event)
+
+    def _feed_main(self, event: Event) -> None:
+        data = event.data
+        match event.type:
             case "turn.started":
                 self._turn_started, self._folded = self._clock(), []
             case "turn.finished":
