@@ -216,3 +216,24 @@ async def test_the_status_line_adds_up_turns_and_keeps_the_warnings_when_narrow(
     narrow = plain(status_line(session.ctx, 40))
     assert narrow.startswith("  bypassPermissions · untrusted")
     assert len(narrow) <= 40
+
+
+async def test_a_typed_command_shows_all_its_output(session):
+    await session.call("bash", command="seq 101 130")
+    text = shown(session.events)[1]
+    assert all(f" {number}\n" in text for number in range(101, 131))
+
+
+def test_replay_shows_the_last_turns_that_stand():
+    events = []
+    for number in range(8):
+        events += [
+            event("turn.started"),
+            event("message.added", message={"role": "user", "text": f"q{number}"}),
+        ]
+    view = View(lambda: 80)
+    view.replay([*events, event("history.rewound", turns=1)])
+    text = plain(view.take_finished())
+    assert "2 earlier turns" in text
+    assert re.findall(r"q(\d)", text) == list("23456")
+    assert not view.animating

@@ -68,7 +68,7 @@ class Call(Struct):
         if is_diff(self.display):
             return [self._outcome(width), *hang([("    ", PLAIN)], diff_rows(self.display, room))]
         text = self.display or self.result
-        body = paragraph(text, RED if self.failed else PLAIN, room, words=False) if text else []
+        body = paragraph(text, PLAIN, room, words=False) if text else []
         branches = [child.unfolded(room) for child in self.children]
         if branches:
             return [self._outcome(width), *_tree([*branches, body] if body else branches)]
@@ -76,7 +76,7 @@ class Call(Struct):
 
     def _excerpt(self, width: int) -> list[Row]:
         """The first line of a failure, and the end of a command's output, where its verdict is."""
-        output = [line for line in lines(self.result) if line.strip()]
+        output = [line for line in lines(self.result) if any(map(str.isalnum, line))]
         rows = []
         if self.failed and output:
             rows = paragraph(one_line(output.pop(0).split(" error] ", 1)[-1], 400), RED, width)

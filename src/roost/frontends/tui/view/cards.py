@@ -12,7 +12,6 @@ from roost.frontends.tui.view.rows import (
     Row,
     ansi,
     hang,
-    lines,
     mix,
     paragraph,
     wrap,
@@ -36,7 +35,7 @@ def card(question: Question, width: int, selected: int | None = None) -> str:
         chosen = index == selected
         lead = (f"{'›' if chosen else ' '} {choice.key}  ", mix(BOLD, CYAN))
         rows += paragraph(choice.label, mix(BOLD, CYAN) if chosen else PLAIN, room, lead)
-    return ansi(hang(edge, rows, edge), width)
+    return ansi([[], *hang(edge, rows, edge)], width)
 
 
 def _preview(question: Question, width: int) -> list[Row]:
@@ -53,7 +52,7 @@ def _preview(question: Question, width: int) -> list[Row]:
     if not text:
         return []
     rows = []
-    for number, line in enumerate(lines(text)):
+    for number, line in enumerate(text.removesuffix("\n").split("\n")):
         if width < 8:
             rows += wrap([(line, PLAIN)], width, words=False)
         else:

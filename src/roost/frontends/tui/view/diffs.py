@@ -29,7 +29,8 @@ def diff_rows(diff: str, width: int, *, named: bool = False) -> list[Row]:
             numbered += [("⋮", "")] * bool(numbered)
             continue
         sign = line[:1]
-        numbered.append((str(old) if sign == "-" else str(new) if sign in "+ " else "", line))
+        if numbered or line.strip():  # blank context says nothing at the top
+            numbered.append((str(old) if sign == "-" else str(new) if sign in "+ " else "", line))
         old, new = old + (sign in "- "), new + (sign in "+ ")
     digits = max((len(number) for number, _ in numbered), default=0)
     for number, line in numbered:

@@ -89,7 +89,7 @@ def ansi(rows: Iterable[Row], width: int) -> str:
 
 def seconds(elapsed: float) -> str:
     if elapsed < 1:
-        return f"{elapsed * 1000:.0f} ms"
+        return f"{max(elapsed * 1000, 1):.0f} ms"
     return f"{elapsed:.1f} s" if elapsed < 60 else f"{int(elapsed // 60)} min {int(elapsed % 60)} s"
 
 

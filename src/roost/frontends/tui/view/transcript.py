@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from roost.console.text import one_line
+from roost.core.journal import standing, turn_starts
 from roost.frontends.tui.view.calls import Call
 from roost.frontends.tui.view.diffs import is_diff
 from roost.frontends.tui.view.notes import footer, note
@@ -19,6 +20,7 @@ from roost.frontends.tui.view.rows import (
     YELLOW,
     Row,
     ansi,
+    count,
     hang,
     mix,
     paragraph,
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from roost.frontends.tui.view.markdown import Markdown
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_REPLAYED_TURNS = 5
 _THOUGHT = mix(DIM, ITALIC)
 
 
@@ -42,6 +45,7 @@ class View:
         self._turn_started: float | None = None
         self._questions = 0
         self._replaying = False
+        self._typed_call = False  # the person made the call, as with `!command`, and wants its output
         self._reply: Markdown | None = None
         self._reply_shown = False  # whether part of the open reply is in the scrollback
         self._streamed = False  # whether the coming message has arrived as deltas
@@ -78,6 +82,7 @@ class View:
         data = event.data
         match event.type:
             case "turn.started":
+                self._settle()  # a process that died left its turn open
                 self._turn_started, self._folded = self._clock(), []
             case "turn.finished":
                 self._finish(data)
@@ -88,12 +93,18 @@ class View:
                 self._write(data["text"])
             case "model.response" | "message.added" | "model.failed":
                 self._retry = None
+                self._typed_call = event.type == "message.added" and "calls" in data["message"]
                 self._message(data.get("message") or {})
             case _:
                 self._add(note(event, self._columns), "note")
 
     def replay(self, events: Iterable[Event]) -> None:
-        """Show earlier events, with what the person said. Nothing is left running."""
+        """Show the last few turns, with what the person said. Nothing is left running."""
+        events = standing(events)
+        starts = turn_starts(events)
+        if (earlier := len(starts) - _REPLAYED_TURNS) > 0:
+            self._add([[(f"· {count(earlier, 'earlier turn')} not shown", DIM)]], "note")
+            events = events[starts[earlier] :]
         self._replaying = True
         for event in events:
             self.feed(event)
@@ -249,7 +260,8 @@ class View:
         call = self._running.pop(key)
         call.elapsed, call.failed = elapsed, failed
         if key[0] not in self._agents or is_diff(call.display):  # an edit is shown whoever made it
-            rows = call.folded(self._columns)
+            whole = self._typed_call and call.command and not self._replaying
+            rows = call.unfolded(self._columns) if whole else call.folded(self._columns)
             self._add(rows, "call" if len(rows) == 1 else "")
             self._folded.append(call)
 
