@@ -20,6 +20,7 @@ class Approval(Dialog):
         self.selected = len(question.choices) - 1
         self._question = question
         self._submit = submit
+        self._typed = ""
         self._countdown: asyncio.TimerHandle | None = None
 
     @property
@@ -45,9 +46,10 @@ class Approval(Dialog):
     def typed(self, text: str) -> None:
         if self._countdown:
             self._countdown.cancel()
+        first_key, self._typed = len(text) == 1 and not self._typed, text  # not a note being erased
         if choice := self._named(text):
             self.selected = self._question.choices.index(choice)
-            if len(text) == 1 and not self._question.free_text:
+            if first_key and not self._question.free_text:
                 self._countdown = asyncio.get_running_loop().call_later(_WORD_GAP, self._answer, choice.id)
         else:
             self.selected = len(self._question.choices) - 1

@@ -18,8 +18,9 @@ from prompt_toolkit.history import InMemoryHistory
 
 from roost.console.text import one_line
 from roost.core.command import Ask, Switch
+from roost.core.journal import standing, turn_starts
 from roost.engine.attachments import with_attachments
-from roost.engine.commands import CommandStopped, is_command, run_command, runs_while_busy
+from roost.engine.commands import CommandStopped, is_command, runs_while_busy
 from roost.engine.conversation import Conversation, open_conversation, owning
 from roost.frontends.chat import LEAVE, follow, resume_hint
 from roost.frontends.printer import progress
@@ -29,7 +30,7 @@ from roost.frontends.tui.history import DraftHistory
 from roost.frontends.tui.keys import interrupt, key_bindings
 from roost.frontends.tui.mentions import mentioned_files
 from roost.frontends.tui.screen import Screen
-from roost.protocol.errors import describe
+from roost.protocol.errors import RoostError, describe
 from roost.protocol.events import Event, Question
 from roost.protocol.operations import Answer, Cancel, Send, Steer
 from roost.settings.config import Config
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 _NEXT_MODE: dict[Mode, Mode] = {"default": "acceptEdits", "acceptEdits": "auto", "auto": "plan"}
 _CARD_DELAY = 0.05  # lets keys that are already on their way reach the draft first
 _WAITING_SHOWN = 3
+_REPLAYED_TURNS = 3
 
 
 class TerminalChat:
@@ -64,7 +66,7 @@ class TerminalChat:
         self._main: asyncio.Task[Any] | None = None
         self._work: asyncio.Task[Switch | None] | None = None  # the line being carried out
         self._command = ""  # the name of the command that is running, if one is
-        self._asides: set[asyncio.Task[None]] = set()
+        self._asides: dict[asyncio.Task[None], str] = {}  # work beside the turn, with its name
         self._queue: deque[str] = deque()
         self._queued = asyncio.Event()
         self._steers: dict[str, str] = {}  # the lines that the turn has yet to take, by their refs
@@ -95,27 +97,38 @@ class TerminalChat:
         from roost.frontends.tui.view import View
 
         self._view = View(self.screen.width)
+        switch = await self._session(self.config, self.options)
         while True:
-            opening: list[Event] = []
-            async with open_conversation(self.config, self.options, opening.append) as conversation:
-                self._greet(conversation, opening)
-                try:
-                    switch = await self._converse(conversation)
-                finally:
-                    self._conversation, self._farewell = None, resume_hint(conversation)
-                    for task in self._asides:
-                        task.cancel()
-                    await asyncio.gather(*self._asides, return_exceptions=True)
-            self.config, self.options = follow(switch, self.config, self.options)
+            try:
+                switch = await self._session(*follow(switch, self.config, self.options))
+            except RoostError as error:  # it did not open, so go back
+                self.view.error(describe(error))
+                switch = await self._session(self.config, self.options)
+
+    async def _session(self, config: Config, options: Options) -> Switch:
+        opening: list[Event] = []
+        async with open_conversation(config, options, opening.append) as conversation:
+            self._greet(conversation, opening)
+            try:
+                return await self._converse(conversation)
+            finally:
+                self._conversation, self._farewell = None, resume_hint(conversation)
+                session = conversation.session
+                self.config = session.config
+                self.options = replace(
+                    session.options, session=session.id if self._farewell else None, resume_latest=False
+                )
+                for task in self._asides:
+                    task.cancel()
+                await asyncio.gather(*self._asides, return_exceptions=True)
 
     def _greet(self, conversation: Conversation, opening: list[Event]) -> None:
         """What was said earlier goes above the notices that opening the session gave."""
         session = conversation.session
         fresh = {event.seq for event in opening}
-        if conversation.ctx.history.messages:
-            self.view.replay(
-                [event for event in session.store.log.read(session.id) if event.seq not in fresh]
-            )
+        past = standing(event for event in session.store.log.read(session.id) if event.seq not in fresh)
+        if starts := turn_starts(past)[-_REPLAYED_TURNS:]:
+            self.view.replay(past[starts[0] :])
         self._conversation = conversation
         session.journal.listeners.remove(opening.append)
         session.journal.listeners.append(self._on_event)
@@ -174,13 +187,17 @@ class TerminalChat:
     async def _send(self, conversation: Conversation, line: str, message: Send) -> None:
         if line:
             self.view.user(line)
-        first, self._compose = self._compose(message.text), Send
         finished = False
         try:
+            compose, self._compose = self._compose, Send
+            first = compose(message.text)
             outcome = await conversation.send(
                 replace(message, text=first.text, images=first.images + message.images)
             )
             finished = outcome.finish_reason == "stop"
+        except Exception:  # the turn never began
+            self._queue.appendleft(line)
+            raise
         finally:
             conversation.withdraw(*self._steers)
             self._queue.extendleft(reversed(self._steers.values()))
@@ -202,14 +219,14 @@ class TerminalChat:
         finally:
             self.screen.refresh()
 
-    def _aside(self, work: Coroutine[Any, Any, None]) -> None:
+    def _aside(self, name: str, work: Coroutine[Any, Any, None]) -> None:
         async def reported() -> None:
             with self._reporting():
                 await work
 
         task = asyncio.create_task(reported())
-        self._asides.add(task)
-        task.add_done_callback(self._asides.discard)
+        self._asides[task] = name
+        task.add_done_callback(self._asides.pop)
 
     def _on_event(self, event: Event) -> None:
         if event.type == "message.added" and (line := self._steers.pop(event.data.get("ref") or "", None)):
@@ -219,6 +236,7 @@ class TerminalChat:
             self._opening_card = asyncio.get_running_loop().call_later(_CARD_DELAY, self._ask, event)
         elif event.type == "approval.resolved" and self._opening_card:
             self._opening_card.cancel()
+            self.screen.give_back(self.screen.reply.text)  # a note that was cut short
             self.screen.close()
         self.screen.refresh()
 
@@ -230,6 +248,7 @@ class TerminalChat:
         self.screen.open(approval)
 
     def _answer(self, answer: Answer) -> None:
+        self.screen.reply.reset()
         if self._conversation:
             with self._reporting():
                 self._conversation.submit(answer)
@@ -248,7 +267,7 @@ class TerminalChat:
         if line.strip() in LEAVE:
             self.leave()
         elif conversation and conversation.busy and is_command(line) and runs_while_busy(line):
-            self._aside(self._run_aside(conversation, line))
+            self._aside(line.split()[0], self._run_aside(conversation, line))
         elif conversation and conversation.busy and not self._command and not is_command(line):
             with self._reporting():
                 self._steer(conversation, line)
@@ -271,7 +290,7 @@ class TerminalChat:
     async def _run_aside(self, conversation: Conversation, line: str) -> None:
         self.view.user(line)
         self.screen.refresh()
-        result = await run_command(conversation, line)
+        result = await commands.run(self, conversation, line)
         if not isinstance(result, Ask) and result.text:
             self.view.say(result.text)
 
@@ -310,7 +329,7 @@ class TerminalChat:
                 self.screen.draft.document = Document(await outside.edit(self.screen.draft.text))
 
         if self._conversation:
-            self._aside(edit())
+            self._aside("The editor", edit())
 
     # What the screen shows.
 
@@ -324,8 +343,9 @@ class TerminalChat:
     def live(self, max_lines: int) -> str:
         waiting = [*self._steers.values(), *self._queue]
         notes = [f"↳ {one_line(line)}" for line in waiting[-_WAITING_SHOWN:]]
+        notes += [f"{one_line(name)} is running" for name in self._asides.values()]
         if self._command:
-            notes.insert(0, f"{one_line(self._command)} is running · Esc stops it")
+            notes.append(f"{one_line(self._command)} is running · Esc stops it")
         live = self._view.live(max(1, max_lines - len(notes))).rstrip("\n") if self._view else ""
         return "\n".join(filter(None, [live, *(f"\x1b[2m  {note}\x1b[0m" for note in notes)]))
 

@@ -85,9 +85,8 @@ async def _setup(chat: TerminalChat, conversation: Conversation) -> Say:
         if not await chat.set_up():
             return Say("The model is as it was.")
     session = conversation.session
-    chat.config, chat.options = reload_config(session.config), replace(chat.options, model=None)
     session.options = replace(session.options, model=None)
     with owning(session):
-        session.reconfigure(chat.config)
+        session.reconfigure(reload_config(session.config))
         await conversation.refresh()
     return Say(f"Now on {conversation.ctx.model.info.id}.")

@@ -94,20 +94,22 @@ class Screen:
         """Keys are accepted on entry. `on_lost` is called if the terminal goes away."""
         loop, drawn = asyncio.get_running_loop(), asyncio.Event()
 
+        def lost(_: object) -> None:
+            drawn.set()
+            on_lost()
+
         async def run() -> None:
-            try:
-                with suppress(EOFError, OSError):
-                    await self.app.run_async(drawn.set, set_exception_handler=False, handle_sigint=False)
-            finally:
-                on_lost()
+            with suppress(EOFError, OSError):
+                await self.app.run_async(drawn.set, set_exception_handler=False, handle_sigint=False)
 
         task = asyncio.create_task(run())
+        task.add_done_callback(lost)
         try:
             await drawn.wait()
             loop.add_signal_handler(signal.SIGWINCH, self._redraw_in, _RESIZE_PAUSE)
             yield
         finally:
-            on_lost = lambda: None  # noqa: E731
+            task.remove_done_callback(lost)
             if self.app.is_running and not self.app.is_done:
                 self.app.exit()
             await task
@@ -136,13 +138,13 @@ class Screen:
 
     def give_back(self, *texts: str) -> None:
         """Put what was not sent in front of the draft."""
-        if texts:
+        if any(texts):
             self.draft.document = Document("\n".join(filter(None, (*texts, self.draft.text))))
 
     def open(self, dialog: Dialog) -> None:
-        """Somebody in mid-sentence keeps the keyboard until the draft is sent or cleared, or Tab."""
+        """Somebody in mid-sentence keeps the keyboard until the draft is sent, or until Tab."""
         self.dialog = dialog
-        if not self.draft.text and not is_searching():
+        if not (self.draft.text or is_searching() or self.suspended):
             self.app.layout.focus(self.reply)
         self.refresh()
 
