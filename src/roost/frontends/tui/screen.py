@@ -32,6 +32,7 @@ from prompt_toolkit.widgets import SearchToolbar
 
 from roost.frontends.tui.dialog import Dialog
 from roost.frontends.tui.keyboard import Keyboard
+from roost.frontends.tui.reflow import rows_gained
 
 _DRAFT_ROWS = 10
 _MENU_ROWS = 8
@@ -66,6 +67,7 @@ class Screen:
         self._timer: asyncio.TimerHandle | None = None
         self._output = Vt100_Output.from_pty(sys.stdout, enable_bell=False)
         self._output.enable_cpr = False  # the live area takes the rows that it needs, not all that are left
+        self._columns = self.width()  # of the last frame
         self.app: Application[None] = Application(
             self._layout(),
             _STYLE,
@@ -170,6 +172,11 @@ class Screen:
 
     def _before_frame(self, _: Application[None]) -> None:
         self._output.write_raw(_BEGIN_FRAME)
+        columns = self.width()
+        if columns < self._columns:
+            self._output.cursor_up(rows_gained(self.app, columns))
+            self.app.renderer.erase()
+        self._columns = columns
         self._print_finished()
 
     def _after_frame(self, _: Application[None]) -> None:
