@@ -77,3 +77,35 @@ def test_the_models_question_takes_a_typed_answer(chat, endpoint):
     screen.send("sea green")
     screen.expect("● done")
     assert "answered: sea green" in endpoint.last.results[0]
+
+
+def test_the_plan_menu_is_a_card(chat, user, endpoint):
+    write = call("write_file", path="built.txt", content="x")
+    endpoint.play(call("exit_plan_mode", plan="# Build it\n\nOne file."), write, say("Built."))
+    screen = chat("--plan", ready="plan")
+    screen.send("plan it")
+    screen.expect("Esc refuses")
+    assert "One file." in screen.text
+    screen.type("2")
+    screen.expect("Built.")
+    assert (user.work / "built.txt").exists()
+
+
+def test_the_step_limit_offers_to_go_on(chat, endpoint):
+    endpoint.play(call("list_files"), say("Finished."))
+    screen = chat("--max-steps", "1")
+    screen.send("go")
+    screen.expect("Esc refuses")
+    screen.type("y")
+    screen.expect("Finished.")
+
+
+def test_ctrl_o_unfolds_a_result(chat, user, endpoint):
+    user.write("long.txt", "".join(f"line-{n}\n" for n in range(20)))
+    endpoint.play(call("read_file", path="long.txt"), say("Read."))
+    screen = chat()
+    screen.send("go")
+    screen.expect("Read.")
+    assert "line-19" not in screen.text
+    screen.type("\x0f")
+    screen.expect("line-19")

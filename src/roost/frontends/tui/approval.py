@@ -34,7 +34,7 @@ class Approval(Dialog):
         whole = card(self._question, width).rstrip("\n")
         if whole.count("\n") < height:
             return ""
-        self._question = replace(self._question, preview="", title=self._question.title[:width])
+        self._question = replace(self._question, preview="", args=None, title=self._question.title[:width])
         return whole + "\n"
 
     def render(self, width: int, height: int) -> str:

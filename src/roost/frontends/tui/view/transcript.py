@@ -1,6 +1,7 @@
 """Turns events into finished text for the scrollback, and a small live area below it."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -208,7 +209,7 @@ class View:
 
     def _message(self, message: Json) -> None:
         if message.get("role") == "user" and self._replaying and not message.get("from_harness"):
-            self.user(message["text"])
+            self.user(re.sub(r"(\n\nAttached file .*?):\n.*", r"\1 …", message["text"], flags=re.DOTALL))
         if message.get("role") != "assistant":
             return
         if self._replaying and not (self._thinking or self._streamed):
