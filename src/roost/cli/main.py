@@ -23,6 +23,7 @@ COMMANDS = {
     "config": "Show the merged settings and where each came from",
     "trust": "Let this folder's settings take full effect",
     "mcp": "List MCP servers, log in to one, or serve Roost's tools",
+    "daemon": "Start, stop or look at the resident service",
     "help": "Show this list, or one command's flags",
     "version": "Show the version",
 }

@@ -1,0 +1,1 @@
+"""The daemon as other processes see it: finding, installing, starting and stopping it."""

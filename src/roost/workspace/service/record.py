@@ -1,0 +1,56 @@
+"""What a running daemon says of itself. It counts only while it is locked, so a crash leaves no stale pid."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from roost import __version__
+
+
+class Record(Struct):
+    pid: int
+    port: int
+    version: str
+    started: float  # seconds since the epoch
+    ready: bool = False
+
+
+def log_file(home: Path) -> Path:
+    return home / "logs" / "daemon.log"
+
+
+def _file(home: Path) -> Path:
+    return home / "run" / "daemon.json"
+
+
+@contextmanager
+def announcing(home: Path, port: int) -> Iterator[Callable[[], None]]:
+    """For the holder of the daemon's lock. Call the result once requests are answered."""
+    record = Record(os.getpid(), port, __version__, time.time())
+    with open(_file(home), "wb", buffering=0) as file:  # emptied before it is locked
+
+        def set_ready() -> None:
+            record.ready = True
+            os.pwrite(file.fileno(), msgspec.json.encode(record) + b" ", 0)  # as long as the text it covers
+
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.write(msgspec.json.encode(record))
+        yield set_ready
+
+
+def running(home: Path) -> Record | None:
+    try:
+        with open(_file(home), "rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return msgspec.json.decode(file.read(), type=Record)
+    except (FileNotFoundError, msgspec.DecodeError):  # it has only just begun
+        pass
+    return None
