@@ -97,6 +97,26 @@ MIGRATIONS = (
     CREATE INDEX runs_by_source ON runs (trigger, source);
     CREATE INDEX runs_by_session ON runs (session_id);
 
+    CREATE TABLE schedules (
+        id TEXT PRIMARY KEY,
+        prompt TEXT NOT NULL,
+        cron TEXT NOT NULL,
+        every TEXT NOT NULL,
+        at TEXT NOT NULL,
+        tz TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        cwd TEXT NOT NULL,
+        "check" TEXT NOT NULL,
+        budget_usd REAL,
+        notify TEXT NOT NULL,
+        if_missed TEXT NOT NULL,
+        grace TEXT NOT NULL,
+        enabled INTEGER NOT NULL,
+        created_at TEXT NOT NULL,
+        armed_at REAL NOT NULL,
+        settled_until REAL NOT NULL
+    );
+
     CREATE TABLE spending (
         day TEXT NOT NULL,
         run TEXT NOT NULL,
