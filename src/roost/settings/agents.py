@@ -18,13 +18,21 @@ CONFIG = "config.yaml"
 _NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 
 
+class NoSuchAgent(ConfigError):
+    http_status = 404
+
+
+class AgentExists(ConfigError):
+    http_status = 409
+
+
 def list_agents(home: Path) -> list[str]:
     found = (path.parent.name for path in (home / "agents").glob(f"*/{ROLE}"))
     return sorted(name for name in found if re.fullmatch(_NAME, name))
 
 
 def read_agent(home: Path, name: str) -> NamedAgent:
-    folder = _existing(home, name)
+    folder = agent_folder(home, name)
     return _agent(folder, read_role(folder), read_mapping(folder / CONFIG))
 
 
@@ -34,22 +42,33 @@ def read_role(folder: Path) -> str:
 
 def create_agent(home: Path, name: str, role: str, config: str = "") -> NamedAgent:
     """`role` and `config` are the texts of AGENT.md and config.yaml."""
+    return _write(new_agent_folder(home, name), role, config or None)
+
+
+def new_agent_folder(home: Path, name: str) -> Path:
     folder = _folder(home, name)
     if os.path.lexists(folder / ROLE):
-        raise ConfigError(f"The agent {name!r} exists already, in {folder}.")
-    return _write(folder, role, config or None)
+        raise AgentExists(f"The agent {name!r} exists already, in {folder}.")
+    return folder
+
+
+def parse_config(folder: Path, text: str) -> Layer:
+    """Check the text of a config.yaml, and return its ordinary settings."""
+    from roost.settings.yaml_text import parse_mapping
+
+    return _agent(folder, "", parse_mapping(text, str(folder / CONFIG))).layer
 
 
 def update_agent(home: Path, name: str, role: str | None = None, config: str | None = None) -> NamedAgent:
     """Replace the files that are given."""
-    return _write(_existing(home, name), role, config)
+    return _write(agent_folder(home, name), role, config)
 
 
 def delete_agent(home: Path, name: str) -> None:
     """Remove its folder, memory and skills included; or just the link, if it is one. Its sessions stay."""
     import shutil
 
-    folder = _existing(home, name)
+    folder = agent_folder(home, name)
     if folder.is_symlink():
         folder.unlink()
     else:
@@ -63,10 +82,10 @@ def _folder(home: Path, name: str) -> Path:
     return home / "agents" / name
 
 
-def _existing(home: Path, name: str) -> Path:
+def agent_folder(home: Path, name: str) -> Path:
     folder = _folder(home, name)
     if not os.path.exists(folder / ROLE):
-        raise ConfigError(f"There is no agent {name!r}: {folder / ROLE} is missing. {_known(home)}")
+        raise NoSuchAgent(f"There is no agent {name!r}: {folder / ROLE} is missing. {_known(home)}")
     return folder
 
 

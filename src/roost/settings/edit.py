@@ -1,22 +1,36 @@
 """Changes a settings file on the user's behalf."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
 from roost.protocol.errors import ConfigError
-from roost.settings.environment import CREDENTIALS
+from roost.settings.environment import CREDENTIALS, expanded, read_credentials
 from roost.settings.files import read_text, write_text
+from roost.settings.layers import Layer
+from roost.settings.schema import Settings
 from roost.settings.validate import Tree, validated
 from roost.settings.yaml_text import parse_mapping
 
 
-def update_settings(path: Path, changes: Tree) -> None:
+def update_settings(path: Path, changes: Tree, check: Callable[[Layer], None] | None = None) -> None:
     """Merge `changes` into the file: maps by key, anything else replaced. An invalid result is not saved."""
     text = _updated(path, changes)
-    validated(parse_mapping(text, str(path)), str(path))
+    tree = validated(parse_mapping(text, str(path)), str(path))
+    if check:
+        check(Layer(str(path), tree))
     write_text(path, text)
+
+
+def check_loads(layer: Layer, home: Path, environ: Mapping[str, str]) -> None:
+    """Refuse what is well formed but would not load here, such as `${NAME}` with no such variable."""
+    try:
+        msgspec.convert(expanded(layer, read_credentials(home) | dict(environ)).tree, Settings)
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"{layer.origin}: {error}") from None
 
 
 def store_credential(home: Path, name: str, value: str) -> None:

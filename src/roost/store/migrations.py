@@ -70,6 +70,9 @@ MIGRATIONS = (
     );
     CREATE INDEX approvals_by_session ON approvals (session_id);
 
+    CREATE TABLE notices (key TEXT PRIMARY KEY) WITHOUT ROWID; -- what the owner has been told
+    CREATE TABLE stop_requests (run_id TEXT PRIMARY KEY) WITHOUT ROWID;
+
     CREATE TABLE runs (
         id TEXT PRIMARY KEY,
         owner TEXT NOT NULL,

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from roost.protocol.errors import NotFound
+from roost.protocol.errors import NotFound, UsageError
 from roost.protocol.messages import Image, Json, ToolCall, Usage
 from roost.store.database import Database, timestamp
 from roost.store.log import encode
@@ -81,6 +81,19 @@ class Runs:
         if found := self._select("id = ?", run_id):
             return found[0]
         raise NotFound(f"There is no run {run_id!r}. `roost runs` lists them.")
+
+    def find(self, given: str) -> Run:
+        """By its id or the start of it, with or without `run_`."""
+        digits = given.removeprefix("run_")
+        found = self._select("instr(id, ?) = 1 LIMIT 2", f"run_{digits}") if digits.isalnum() else ()
+        if len(found) > 1:
+            raise UsageError(f"{given!r} fits several runs. Give more of the id.")
+        return found[0] if found else self.get(given)
+
+    def delivered(self, run_id: str, where: str) -> None:
+        """Add to the places where the owner was told about the run."""
+        places = (self.get(run_id).delivery or "").split(", ")
+        self.update(run_id, delivery=", ".join(filter(None, dict.fromkeys([*places, where]))))
 
     def with_key(self, key: str) -> Run | None:
         return next(iter(self._select("key = ?", key)), None)

@@ -20,7 +20,7 @@ CLONE_SECONDS = 120
 
 
 class NoSuchSkill(UsageError):
-    pass
+    http_status = 404
 
 
 class Imported(Struct):
@@ -40,7 +40,7 @@ def list_skills(config: Config, agent: str = "") -> tuple[list[dict[str, Any]], 
 
 def read(config: Config, name: str, agent: str = "") -> str:
     """The whole file."""
-    return read_text(Path(_find(config, name, agent).path)) or ""
+    return read_text(Path(find(config, name, agent).path)) or ""
 
 
 def write(config: Config, name: str, text: str, agent: str = "") -> Path:
@@ -63,7 +63,7 @@ def write(config: Config, name: str, text: str, agent: str = "") -> Path:
 
 
 def delete(config: Config, name: str, agent: str = "") -> None:
-    path = _find(config, name, agent).path
+    path = find(config, name, agent).path
     target, folder = Path(catalog.folder_of(path) or path), _own_folder(config, agent)
     if target.parent != folder:
         raise UsageError(f"{name} is at {target}. Roost deletes only the skills in {folder}.")
@@ -151,7 +151,7 @@ def _copy(skill: Skill, target: Path) -> list[str]:
     return left_out
 
 
-def _find(config: Config, name: str, agent: str) -> Skill:
+def find(config: Config, name: str, agent: str = "") -> Skill:
     _own_folder(config, agent)
     if skill := catalog.discover(config, agent).skills.get(name):
         return skill

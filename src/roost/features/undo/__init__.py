@@ -13,6 +13,7 @@ MANIFEST = Manifest(
         "undo": Entry("cli_undo", "Revert the last turn that changed files"),
         "redo": Entry("cli_redo", "Bring back what undo reverted"),
     },
+    routes="routes:ROUTES",
     plugin="plugin:Checkpointer",
     wake_on=("before_change",),
     order=-10,  # so that `files.changed` is in the log when other features end the turn

@@ -11,9 +11,10 @@ import msgspec
 from roost.core.journal import Journal, standing, turn_starts
 from roost.features.undo.restore import Restored, restore
 from roost.features.undo.store import Checkpoints, Turn, open_checkpoints
-from roost.protocol.errors import RoostError, UsageError
+from roost.protocol.errors import RoostError, SessionBusy, UsageError
 from roost.protocol.events import Event
 from roost.protocol.messages import UserMessage
+from roost.store.runs import Run
 from roost.store.store import Store
 
 T = TypeVar("T")
@@ -29,6 +30,16 @@ async def undo_turn(home: Path, store: Store, session_id: str, number: int) -> R
     """Revert one turn's files. Turns count from 1, rewound ones included. A running session is refused."""
     with owned_timeline(home, store, session_id) as timeline:
         return await timeline.undo(number)
+
+
+async def undo_run(store: Store, run: Run) -> Restored:
+    if not run.finished_at:
+        raise SessionBusy(f"{run.id} has not ended. Stop it first: roost runs stop {run.id}")
+    if run.steered:
+        raise NothingToDo(f"{run.id} joined another run's turn. Undo that run instead.")
+    if not (run.session_id and run.turn and store.log.find_ref(run.session_id, run.id)):
+        raise NothingToDo(f"Nothing to undo: {run.id} never began, or its session was deleted.")
+    return await undo_turn(store.home, store, run.session_id, run.turn)
 
 
 @contextmanager

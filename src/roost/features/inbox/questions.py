@@ -1,0 +1,61 @@
+"""Waiting questions, as every door shows and answers them."""
+
+import msgspec
+
+from roost.console.text import one_line, printable
+from roost.protocol.messages import Json
+from roost.store import inbox
+from roost.store.mailbox import Waiting
+from roost.store.store import Store
+
+_PREVIEW_LINES = 12
+
+
+def row(store: Store, request: Waiting) -> Json:
+    session = store.sessions.require(request.session_id)
+    runs = store.runs.latest(1, unfinished=True, session_id=session.id, status="waiting")
+    return {
+        "request_id": request.request_id,
+        "session_id": session.id,
+        "run_id": runs[0].id if runs else None,
+        "agent": session.agent,
+        "cwd": session.cwd,
+        "created_at": request.created_at,
+        **msgspec.to_builtins(request.question),
+    }
+
+
+def listing(store: Store, given: str | None = None) -> str:
+    """All of them in short, or the one that is named in full."""
+    if given:
+        return _card(store, inbox.find(store, given), None)
+    cards = [_card(store, request, _PREVIEW_LINES) for request in inbox.waiting(store)]
+    return "\n\n".join(cards) or "Nothing is waiting."
+
+
+def settle(store: Store, given: str, decision: str, note: str) -> Json:
+    """Answer, and say in `text` what that did."""
+    request = inbox.find(store, given)
+    live = store.daemon_is_running or store.ownership.is_held(request.session_id)
+    answer = inbox.answer(store, request, decision, note)
+    label = next((choice.label for choice in request.question.choices if choice.id == answer.choice), note)
+    text = f"{one_line(request.question.title)}: {one_line(label)}"
+    if not live:
+        text += "\nThe daemon is not running. Your answer is kept, and counts after `roost daemon start`."
+    return {"request_id": answer.request_id, "choice": answer.choice, "delivered": live, "text": text}
+
+
+def _card(store: Store, request: Waiting, limit: int | None) -> str:
+    question, session = request.question, store.sessions.require(request.session_id)
+    preview = [] if question.title.endswith(question.preview) else question.preview.rstrip("\n").split("\n")
+    if limit and len(preview) > limit:
+        preview[limit:] = [f"({len(preview) - limit} more lines: roost inbox {request.request_id})"]
+    title = question.title.replace("\n", "\n  | ")  # so that no text can pass for another card
+    lines = [
+        f"{request.request_id}  {title}",
+        "  " + one_line(f"{session.agent or session.origin}, in {session.cwd}. {question.reason}", 500),
+        *(f"  | {line}" for line in preview),
+        *(f"  {choice.id}: {one_line(choice.label, 500)}" for choice in question.choices),
+        *["  or answer in a note"] * question.free_text,
+    ]
+    return printable("\n".join(lines))

@@ -1,0 +1,53 @@
+"""Runs as they are shown, with the reason for how each ended."""
+
+import msgspec
+
+from roost.console.text import one_line
+from roost.protocol.messages import Json
+from roost.store.runs import Run
+from roost.store.store import Store
+
+MAX_LISTED = 10_000
+_LIMITS = {
+    "max_steps": "It reached its step limit.",
+    "budget": "It reached its budget.",
+    "check_failed": "Its check failed.",
+}
+
+
+def row(store: Store, run: Run) -> Json:
+    return {**msgspec.to_builtins(run), "reason": reason(store, run)}
+
+
+def reason(store: Store, run: Run) -> str | None:
+    """One line on why it waits, or did not end well."""
+    if run.status == "waiting":
+        asked = [request for request in store.mailbox.unanswered() if request.session_id == run.session_id]
+        return one_line(f"Waits for {asked[0].request_id}: {asked[0].question.title}") if asked else None
+    if run.error:
+        return one_line(run.error, 300)
+    if run.status in ("blocked", "failed"):
+        return one_line(_from_log(store, run), 300)
+    return None
+
+
+def _from_log(store: Store, run: Run) -> str:
+    session_id, asked = run.session_id or "", ""
+    start = store.log.find_ref(session_id, run.id)
+    for event in store.log.read(session_id, start) if start else ():
+        data = event.data
+        if event.type == "turn.finished":
+            if data["finish_reason"] in _LIMITS:
+                return _LIMITS[data["finish_reason"]]
+            break
+        if run.status != "blocked":
+            continue
+        if event.type == "approval.requested":
+            asked = data["title"]
+        elif event.type == "approval.resolved" and data["choice"] == "deny":
+            return f"You refused {one_line(asked, 120)}" + (f": {data['note']}" if data["note"] else "")
+        elif event.type == "permission.decision" and data["decision"] == "deny":
+            return f"Refused {data['tool']} {one_line(data['summary'], 120)}: {data['reason']}"
+        elif event.type == "tool.failed" and data.get("kind") == "permission":  # by a hook or a plugin
+            return f"Refused {data['tool']}: {data['error']}"
+    return "A step was refused." if run.status == "blocked" else "It ended early, and no cause is on record."

@@ -1,0 +1,62 @@
+"""Approvals and receipts over HTTP."""
+
+from msgspec import Struct
+
+from roost.core.route import Request, Route
+from roost.features.inbox import questions, receipts, stopping
+from roost.protocol.errors import UsageError
+from roost.protocol.messages import Json
+from roost.store import inbox
+
+
+class Approval(Struct):
+    request_id: str
+    decision: str  # allow, always_allow, deny, or the id of a choice
+    note: str = ""
+
+
+async def list_approvals(request: Request[None]) -> Json:
+    """List the questions that wait for an answer."""
+    store = request.host.store
+    return {"approvals": [questions.row(store, waiting) for waiting in inbox.waiting(store)]}
+
+
+async def answer(request: Request[Approval]) -> Json:
+    """Answer a question. Only the first answer counts."""
+    store, body = request.host.store, request.body
+    given = inbox.answer(store, inbox.find(store, body.request_id), body.decision, body.note)
+    return {"ok": True, "choice": given.choice}
+
+
+async def list_runs(request: Request[None]) -> Json:
+    """List runs, newest first."""
+    store, limit = request.host.store, request.query.get("limit", "50")
+    if not (limit.isdecimal() and len(limit) < 10 and 0 < int(limit) <= receipts.MAX_LISTED):
+        raise UsageError(f"`limit` must be from 1 to {receipts.MAX_LISTED}.")
+    wanted = {name: request.query[name] for name in _FILTERS if request.query.get(name)}
+    runs = store.runs.latest(int(limit), unfinished=False, **wanted)
+    return {"runs": [receipts.row(store, run) for run in runs]}
+
+
+async def get_run(request: Request[None]) -> Json:
+    """Show one run, with its prompt."""
+    store = request.host.store
+    run = store.runs.find(request.path["id"])
+    return receipts.row(store, run) | {"prompt": store.runs.job(run.id).prompt}
+
+
+async def stop_run(request: Request[None]) -> Json:
+    """Stop a run that is queued, working or parked."""
+    store = request.host.store
+    stopping.stop(store, store.runs.find(request.path["id"]), request.host)
+    return {"status": "cancelled"}
+
+
+_FILTERS = ("agent", "status", "trigger", "session_id")
+ROUTES = (
+    Route("GET", "/approvals", list_approvals),
+    Route("POST", "/approval", answer, Approval),
+    Route("GET", "/runs", list_runs, query=(*_FILTERS, "limit")),
+    Route("GET", "/runs/{id}", get_run),
+    Route("POST", "/runs/{id}/stop", stop_run),
+)

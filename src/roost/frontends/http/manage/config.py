@@ -1,0 +1,55 @@
+"""The home's settings."""
+
+import msgspec
+
+from roost.core.route import Request, Route
+from roost.frontends.http.manage.masks import masked, unmasked
+from roost.frontends.http.manage.reloading import reload
+from roost.protocol.errors import ConfigError
+from roost.protocol.messages import Json
+from roost.settings.edit import check_loads, update_settings
+from roost.settings.layers import Layer, merge, read_layer
+from roost.settings.schema import Settings
+
+FILE = "config.yaml"
+
+
+async def get_config(request: Request[None]) -> Json:
+    """Show the home's file, the settings in force and where each came from. Secrets are hidden."""
+    config = request.host.config
+    defaults = Layer("", msgspec.json.decode(msgspec.json.encode(Settings())))
+    effective = merge([defaults, Layer("", dict(config.written))])[0]
+    shown = {"effective": masked(config, effective), "sources": dict(config.sources)}
+    try:
+        return {"global": masked(config, read_layer(config.home / FILE).tree), **shown}
+    except ConfigError as error:
+        return {"global": None, **shown, "error": str(error)}
+
+
+async def patch_config(request: Request[Json]) -> Json:
+    """Merge into the home's file and reload. Nothing invalid is written."""
+    config = request.host.config
+    path = config.home / FILE
+    stored = read_layer(path).tree
+    changes = unmasked(request.body, stored, masked(config, stored))
+    update_settings(path, changes, lambda layer: check_loads(layer, config.home, config.environ))
+    return {"status": "updated", **reload(request.host)}
+
+
+async def get_status(request: Request[None]) -> Json:
+    """List the MCP servers. Each run connects for itself, so they are only enabled or disabled."""
+    servers = request.host.config.settings.mcp_servers
+    return {"mcp_servers": {name: "disabled" if one.disabled else "enabled" for name, one in servers.items()}}
+
+
+async def reload_config(request: Request[None]) -> Json:
+    """Read the settings again. Bad ones are refused, and the old ones stay."""
+    return {"status": "reloaded", **reload(request.host)}
+
+
+ROUTES = (
+    Route("GET", "/config", get_config),
+    Route("PATCH", "/config", patch_config, Json),
+    Route("GET", "/config/status", get_status),
+    Route("POST", "/config/reload", reload_config),
+)

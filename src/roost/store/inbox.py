@@ -1,0 +1,76 @@
+"""The questions that wait for the owner, and answering them from any door."""
+
+from roost.protocol.errors import NotFound, RoostError, UsageError
+from roost.protocol.events import TYPED, Question
+from roost.protocol.operations import Answer
+from roost.store.mailbox import Waiting
+from roost.store.runs import DAEMON
+from roost.store.store import Store
+
+_PREFIX = "apr_"
+
+
+class AlreadySettled(RoostError):
+    http_status = 409
+
+
+def waiting(store: Store) -> list[Waiting]:
+    """Oldest first. A daemon's run outlives its process; a question whose terminal died is left out."""
+    parked = {session_id for _, session_id in store.runs.queue(DAEMON)}
+    return [
+        request
+        for request in store.mailbox.unanswered()
+        if request.session_id in parked or store.ownership.is_held(request.session_id)
+    ]
+
+
+def find(store: Store, given: str) -> Waiting:
+    """By its id or the start of it, with or without `apr_`."""
+    start = _PREFIX + given.removeprefix(_PREFIX)
+    if start == _PREFIX:
+        raise UsageError("Give the request's id. `roost inbox` lists them.")
+    found = [request for request in waiting(store) if request.request_id.startswith(start)]
+    if len(found) > 1:
+        ids = ", ".join(request.request_id for request in found)
+        raise UsageError(f"{given!r} fits several requests: {ids}.")
+    if found:
+        return found[0]
+    settled = store.database.query(
+        "SELECT id, choice FROM approvals WHERE choice IS NOT NULL AND instr(id, ?1) = 1 UNION ALL "
+        "SELECT json_extract(data, '$.request_id'), json_extract(data, '$.choice') FROM events "
+        "WHERE type = 'approval.resolved' AND json_valid(data) "
+        "AND instr(json_extract(data, '$.request_id'), ?1) = 1 LIMIT 1",
+        start,
+    )
+    for request_id, choice in settled:
+        raise AlreadySettled(f"{request_id} was already settled: {choice}.")
+    raise NotFound(f"No request {given[:80]!r} is waiting. `roost inbox` lists those that are.")
+
+
+def answer(store: Store, request: Waiting, decision: str, note: str = "") -> Answer:
+    """`decision` is `allow`, `always_allow`, `deny`, or a choice's id or key. Only the first answer counts."""
+    given = Answer(request.request_id, _choice(request.question, decision, note), note)
+    with store.database.durably():
+        if not store.mailbox.settle(given):
+            raise AlreadySettled(f"{request.request_id} was already settled.")
+    store.ownership.wake(request.session_id)
+    return given
+
+
+def _choice(question: Question, decision: str, note: str) -> str:
+    for choice in question.choices:
+        if decision in (choice.id, choice.key):
+            return choice.id
+    if decision == "deny":
+        return question.choices[-1].id
+    agrees = decision in ("allow", "always_allow")
+    if question.free_text:
+        if note.strip() and (agrees or decision == TYPED):
+            return TYPED
+    elif agrees and question.accepts("allow"):
+        return "allow"
+    elif agrees and len(question.choices) == 2:
+        return question.choices[0].id
+    offered = "; ".join(f"{choice.id} ({choice.label})" for choice in question.choices)
+    typed = "; or give your answer as the note" * question.free_text
+    raise UsageError(f"This question needs one of its choices: {offered}{typed}.")
