@@ -1,6 +1,6 @@
 """An HTTP route, as a feature declares it. The server validates by these types and documents them."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
@@ -18,6 +18,25 @@ class Request(Struct, Generic[B], frozen=True):
     body: B
 
 
+class Response(Struct, frozen=True):
+    """What a handler returns to answer with another status than its route's."""
+
+    status: int
+    body: Any
+
+
+class ServerEvent(Struct, frozen=True):
+    name: str
+    data: Any  # JSON values; a `str` is sent bare, so it must be one line
+    id: int | None = None
+
+
+class Stream(Struct, frozen=True):
+    """What a handler returns to answer with server-sent events."""
+
+    events: AsyncGenerator[ServerEvent, None]
+
+
 class Route(Struct, frozen=True):
     """A `RoostError` from the handler becomes `{"error": ...}` with the error's `http_status`."""
 
@@ -25,6 +44,8 @@ class Route(Struct, frozen=True):
     path: str
     handler: Callable[[Request[Any]], Awaitable[Any]]  # its docstring is the summary; it returns JSON values
     body: Any = None  # the type of the JSON body
-    returns: Any = dict[str, Any]
+    returns: Any = dict[str, Any]  # None if it only streams
     query: tuple[str, ...] = ()
     status: int = 200
+    streams: bool = False  # it may return a `Stream`
+    public: bool = False  # it needs no token

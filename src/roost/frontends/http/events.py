@@ -1,0 +1,66 @@
+"""`GET /events`: what all runs are doing, as one stream."""
+
+from collections.abc import AsyncGenerator
+
+from roost.core.host import Host
+from roost.core.route import Request, Route, ServerEvent, Stream
+from roost.frontends.http.feed import following, newest, position
+from roost.frontends.http.sse import KEEP_ALIVE_SECONDS
+from roost.frontends.http.vocabulary import TOOL_EVENTS, approval, split_origin, tool_status
+from roost.protocol.events import Event
+from roost.protocol.messages import Json
+from roost.store.store import Store
+
+_OF_RUNS = (*TOOL_EVENTS, "approval.requested", "approval.resolved", "run.started", "run.finished")
+_WANTED = (
+    f"(type = 'heartbeat.alert' OR type IN {_OF_RUNS} "
+    "AND EXISTS (SELECT 1 FROM runs WHERE runs.session_id = events.session_id))"
+)
+
+
+async def events(request: Request[None]) -> Stream:
+    """Follow all runs, from now or from Last-Event-ID."""
+    after, last = position(request), newest(request.host.store)
+    return Stream(_follow(request.host, last if after is None else min(after, last)))
+
+
+async def _follow(host: Host, after: int) -> AsyncGenerator[ServerEvent, None]:
+    with following(host, after, _WANTED) as feed:
+        while True:
+            for event in feed.read():
+                if told := _tell(host.store, event):
+                    yield ServerEvent(told[0], told[1] | {"session_id": event.session_id}, event.seq)
+            await feed.wait(KEEP_ALIVE_SECONDS)
+
+
+def _tell(store: Store, event: Event) -> tuple[str, Json] | None:
+    data = event.data
+    match event.type:
+        case "heartbeat.alert":
+            return "heartbeat_alert", {"agent": data["agent"], "text": data["text"]}
+        case "approval.requested":
+            return "approval_request", approval(event)
+        case "approval.resolved":
+            decision = {"request_id": data["request_id"], "decision": data["choice"]}
+            return "approval_resolved", decision | {"resolved_by": "local"}
+        case "run.started" | "run.finished":
+            return _tell_of_run(store, event)
+    return "tool_status", tool_status(event)
+
+
+def _tell_of_run(store: Store, event: Event) -> tuple[str, Json] | None:
+    run = event.data
+    if run["trigger"] == "heartbeat":  # it speaks only through its alert
+        return None
+    source, sender = split_origin(run["source"]) if run["trigger"] == "message" else ("", run["source"])
+    about = {"agent": run["agent"], "source": source or run["trigger"], "message_id": run["id"]}
+    if event.type == "run.started":
+        return "message_received", about | {"sender": sender, "text": store.runs.job(run["id"]).prompt}
+    if run["steered"]:  # the turn that it joined has answered
+        return None
+    if run["error"] or run["status"] in ("failed", "cancelled", "missed"):
+        return "agent_error", about | {"error": run["error"] or run["status"]}
+    return "agent_reply", about | {"text": run["reply"]}
+
+
+ROUTES = (Route("GET", "/events", events, returns=None, query=("after",), streams=True),)

@@ -1,0 +1,61 @@
+"""Reads what a request brings, and refuses what no handler should have to think about."""
+
+import codecs
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+
+from roost.protocol.errors import RoostError, UsageError
+
+MAX_BODY = 1 << 20
+MAX_DEPTH = 32
+_TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
+
+
+class TooLarge(RoostError):
+    http_status = 413
+
+    def __init__(self) -> None:
+        super().__init__("The body is larger than 1 MiB.")
+
+
+async def read_body(request: Request) -> bytes:
+    if int(request.headers.get("content-length", 0)) > MAX_BODY:
+        raise TooLarge
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY:
+                raise TooLarge
+    except ClientDisconnect:
+        raise UsageError("The body ended early.") from None
+    return bytes(body)
+
+
+def decode(body: bytes, shape: Any) -> Any:
+    body = body.removeprefix(codecs.BOM_UTF8) or b"{}"
+    try:
+        check_values([msgspec.json.decode(body)])
+        return msgspec.json.decode(body, type=shape)
+    except RecursionError:
+        raise UsageError(_TOO_DEEP) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise UsageError(f"The body is not valid: {error}") from None
+
+
+def check_values(values: Iterable[Any], depth: int = 0) -> None:
+    """No path or process can hold a NUL, and SQLite no integer beyond 64 bits."""
+    if depth > MAX_DEPTH:
+        raise UsageError(_TOO_DEEP)
+    for value in values:
+        if isinstance(value, dict):
+            check_values([*value, *value.values()], depth + 1)
+        elif isinstance(value, list):
+            check_values(value, depth + 1)
+        elif isinstance(value, str) and "\0" in value:
+            raise UsageError("Text must not contain a NUL character.")
+        elif isinstance(value, int) and value.bit_length() > 63:
+            raise UsageError("A number is too large.")

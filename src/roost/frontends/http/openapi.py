@@ -1,0 +1,75 @@
+"""The OpenAPI document, made from the routes' types."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from starlette.routing import compile_path
+
+from roost import __version__
+from roost.core.route import Request, Route
+from roost.protocol.messages import Json
+
+_TEXT = {"type": "string"}
+
+
+class Failure(msgspec.Struct):
+    error: str
+
+
+def route(others: Sequence[Route]) -> Route:
+    async def openapi(request: Request[None]) -> Json:
+        """This document."""
+        return document([*others, own])
+
+    own = Route("GET", "/openapi.json", openapi)
+    return own
+
+
+def document(routes: Sequence[Route]) -> Json:
+    shapes = [Failure, *(shape for route in routes for shape in (route.body, route.returns))]
+    schemas, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
+    content = {
+        shape: {"application/json": {"schema": schema}} for shape, schema in zip(shapes, schemas, strict=True)
+    }
+    paths: Json = {}
+    for route in routes:
+        paths.setdefault(compile_path(route.path)[1], {})[route.method.lower()] = _operation(route, content)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Roost", "version": __version__},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(route: Route, content: dict[Any, Json]) -> Json:
+    answers = {} if route.returns is None else content[route.returns]
+    if route.streams:
+        answers = answers | {"text/event-stream": {}}
+    places = [(name, "path") for name in compile_path(route.path)[2]] + [
+        (name, "query") for name in route.query
+    ]
+    operation: Json = {
+        "operationId": "_".join(re.findall(r"\w+", f"{route.method.lower()} {route.path}")),
+        "summary": (inspect.getdoc(route.handler) or "").partition("\n")[0],
+        "parameters": [
+            {"name": name, "in": place, "required": place == "path", "schema": _TEXT}
+            for name, place in places
+        ],
+        "responses": {
+            "2XX" if route.status == 200 else str(route.status): {"description": "Done", "content": answers},
+            "default": {"description": "Refused or failed", "content": content[Failure]},
+        },
+    }
+    if route.body is not None:
+        operation["requestBody"] = {"required": True, "content": content[route.body]}
+    if route.public:
+        operation["security"] = []
+    return operation

@@ -1,0 +1,79 @@
+"""The answer to a message: whole, or as a stream."""
+
+from collections.abc import AsyncGenerator
+
+from msgspec import Struct
+
+from roost.core.host import Host
+from roost.core.route import ServerEvent
+from roost.frontends.http.feed import following
+from roost.frontends.http.vocabulary import TOOL_EVENTS, approval, tool_status
+from roost.protocol.events import MAIN_AGENT, Event
+from roost.protocol.messages import Json
+from roost.store.runs import Run, RunStatus
+from roost.store.store import Store
+
+_TOLD = (*TOOL_EVENTS, "text.delta", "model.retry", "approval.requested")
+
+
+class ReplyUsage(Struct):
+    input_tokens: int
+    output_tokens: int
+    total_tokens: int
+    cost_usd: float | None
+
+
+class Reply(Struct, omit_defaults=True):
+    reply: str
+    session_id: str | None
+    run_id: str
+    agent: str
+    status: RunStatus
+    usage: ReplyUsage
+    error: str | None = None
+
+
+def reply_of(run: Run) -> Reply:
+    usage = ReplyUsage(run.usage.input_tokens, run.usage.output_tokens, run.usage.total, run.cost_usd)
+    error = run.error or ("The run failed." if run.status == "failed" else None)
+    return Reply(run.reply, run.session_id, run.id, run.agent, run.status, usage, error)
+
+
+async def stream_of(host: Host, run: Run, after: int, place: Json) -> AsyncGenerator[ServerEvent, None]:
+    """The run's part of its session's log, then its result. `place` goes back with each approval."""
+    store, session_id = host.store, run.session_id or ""
+    start = end = None
+    with following(host, after, f"session_id = ? AND type IN {_TOLD}", session_id) as feed:
+        while True:
+            run = store.runs.get(run.id)
+            if start := start or store.log.find_ref(session_id, run.id):
+                feed.after = max(feed.after, start)
+                end = end or _end_of_turn(store, session_id, start)
+                for event in feed.read(end):
+                    if told := _tell(event, place | {"agent": run.agent}):
+                        yield ServerEvent(*told, event.seq)
+            if run.finished_at:
+                break
+            await feed.wait()
+    yield ServerEvent("error" if run.status == "failed" else "done", reply_of(run), end)
+
+
+def _end_of_turn(store: Store, session_id: str, start: int) -> int | None:
+    rows = store.database.query(
+        "SELECT seq FROM events WHERE session_id = ? AND seq > ? AND agent_id = ? "
+        "AND type IN ('turn.finished', 'turn.started') ORDER BY seq LIMIT 1",
+        *(session_id, start, MAIN_AGENT),
+    )
+    return int(rows[0][0]) if rows else None
+
+
+def _tell(event: Event, place: Json) -> tuple[str, Json] | None:
+    if event.type in TOOL_EVENTS:
+        return "tool", tool_status(event)
+    if event.type == "approval.requested":
+        return "approval", approval(event) | place
+    if event.agent_id != MAIN_AGENT:
+        return None
+    if event.type == "model.retry":
+        return "retry", {"error": event.data["error"]}
+    return "delta", {"text": event.data["text"]}
