@@ -120,6 +120,8 @@ MIGRATIONS = (
         settled_until REAL NOT NULL
     );
 
+    CREATE TABLE heartbeats (agent TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
+
     CREATE TABLE spending (
         day TEXT NOT NULL,
         run TEXT NOT NULL,
