@@ -4,45 +4,70 @@ import asyncio
 import os
 import resource
 import signal
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
+from pathlib import Path
+from typing import Literal
 
 from roost import __version__
 from roost.core.host import Host
 from roost.daemon import services
-from roost.daemon.log import log, start_log
+from roost.daemon.log import Redacting, log, note_run, start_log
 from roost.engine.dispatcher import open_dispatcher
 from roost.frontends.http.server import serving
 from roost.protocol.errors import RoostError, SessionBusy, describe
-from roost.settings.config import Config
+from roost.settings.load import load_config
 from roost.store.runs import DAEMON
-from roost.workspace.service.record import announcing
+from roost.workspace.service.control import RESTART
+from roost.workspace.service.record import AlreadyRunning, announcing, failure_file
 
 OPEN_FILES = 10_240  # the most that macOS grants
 
+Ending = Literal["stop", "restart"]
 
-async def run_daemon(config: Config, *, echo: bool) -> None:
-    """Returns when told to stop. Unfinished runs go on at the next start."""
-    os.chdir(config.home)  # the launch folder may be deleted or unmounted
+
+async def run_daemon(home: Path, port: int | None, *, echo: bool) -> Ending:
+    """Returns when told to. Unfinished runs go on at the next start."""
     _raise_file_limit()
-    port, loop, stop = config.settings.daemon.port, asyncio.get_running_loop(), asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
-    async with AsyncExitStack() as stack:
-        try:
-            host = await stack.enter_async_context(open_dispatcher(config, DAEMON))
-        except SessionBusy:
-            raise RoostError(
-                f"A daemon is already running for {config.home}. See `roost daemon status`, or `restart` it."
-            ) from None
-        start_log(host, echo=echo)
-        loop.add_signal_handler(signal.SIGHUP, _reload, host)
-        set_ready = stack.enter_context(announcing(config.home, port))
-        await stack.enter_async_context(services.running(host, services.declared()))
-        await stack.enter_async_context(serving(host, port, on_shutdown=stop.set))
-        set_ready()
-        log.info("Roost %s is listening on http://127.0.0.1:%d (pid %d).", __version__, port, os.getpid())
-        await stop.wait()
-        log.info("Stopping.")
+    formatter = start_log(home, echo=echo)
+    try:
+        return await _serve(home, port, formatter)
+    except SessionBusy:
+        raise AlreadyRunning(home) from None
+    except Exception as error:
+        # A service has no terminal to say this on.
+        log.error("Cannot run: %s", describe(error), extra={"echo": False})
+        with suppress(OSError):
+            failure_file(home).parent.mkdir(mode=0o700, exist_ok=True)
+            failure_file(home).write_text(formatter.clean(describe(error)), "utf-8", "replace")
+        raise
+
+
+async def _serve(home: Path, port: int | None, formatter: Redacting) -> Ending:
+    config = load_config(home, os.environ, {"daemon": {"port": port}} if port else None)
+    port, loop = config.settings.daemon.port, asyncio.get_running_loop()
+    endings: asyncio.Queue[Ending] = asyncio.Queue()
+    loop.add_signal_handler(signal.SIGTERM, endings.put_nowait, "stop")
+    loop.add_signal_handler(signal.SIGINT, endings.put_nowait, "stop")
+    loop.add_signal_handler(RESTART, endings.put_nowait, "restart")
+    with ExitStack() as last:  # it counts as running until its runs are put away
+        async with open_dispatcher(config, DAEMON, paused=True) as host, AsyncExitStack() as stack:
+            loop.add_signal_handler(signal.SIGHUP, _reload, host)
+            set_ready = last.enter_context(announcing(home, port))
+            formatter.host = host
+            host.listeners.append(note_run)
+            await stack.enter_async_context(services.running(host, services.declared()))
+            await stack.enter_async_context(
+                serving(host, port, on_shutdown=lambda: endings.put_nowait("stop"))
+            )
+            # Only now: the services hear of every run, and a start that fails has interrupted none.
+            host.resume()
+            failure_file(home).unlink(missing_ok=True)
+            set_ready()
+            log.info("Roost %s is listening on http://127.0.0.1:%d (pid %d).", __version__, port, os.getpid())
+            ending = await endings.get()
+            log.info("Stopping." if ending == "stop" else "Restarting.")
+            await host.suspend()  # before the services go, so that no run ends unheard
+    return ending if endings.empty() else endings.get_nowait()
 
 
 def _reload(host: Host) -> None:

@@ -32,20 +32,25 @@ class Active(Struct):
     run_id: str
     task: asyncio.Task[None]
     parked: bool = False
+    counted: bool = False  # as an attempt; waiting for a busy session or a full disk is not another
     steering: set[str] = field(default_factory=set)  # queued runs that were offered to its turn
     stopped: tuple[RunStatus, str | None] | None = None
 
 
 @asynccontextmanager
 async def open_dispatcher(
-    config: Config, name: str, options: Options | None = None
+    config: Config, name: str, options: Options | None = None, *, paused: bool = False
 ) -> AsyncIterator["Dispatcher"]:
-    """Raises `SessionBusy` if a process of that name is running. `options` are for a person's sessions."""
+    """Raises `SessionBusy` if a process of that name is running. `options` are for a person's sessions.
+
+    If `paused`, it stores runs but starts none until `resume`.
+    """
     with closing(Store(config.home)) as store, store.ownership.hold(name):
         dispatcher = Dispatcher(config, store, name, options or Options())
         with store.ownership.listen(name, dispatcher.wake):
             try:
-                dispatcher.wake()
+                if not paused:
+                    dispatcher.resume()
                 yield dispatcher
             finally:
                 await dispatcher.suspend()
@@ -61,7 +66,7 @@ class Dispatcher:
         self.residents = Residents(self._on_event, options, config.overrides)
         self._active: dict[str, Active] = {}  # by session
         self._finished: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        self._suspending = False
+        self._paused = True
 
     def submit(self, job: Job) -> Run:
         run = enqueue(self.config, self.store, job, self.name)
@@ -103,7 +108,7 @@ class Dispatcher:
                 return await run_command(conversation, line)  # a few can run beside a turn
             raise SessionBusy("The session is working. Wait for it, or stop it first.")
         job = Job(prompt=line, trigger="person", session_id=session_id, agent=session.agent, cwd=session.cwd)
-        async with self.residents.use(self.config, job) as conversation:
+        async with self.residents.use(self.config, job, as_it_is=True) as conversation:
             return await run_command(conversation, line)
 
     def reload(self) -> None:
@@ -112,12 +117,16 @@ class Dispatcher:
 
     def wake(self) -> None:
         for waker in list(self.wakers):
-            waker()
+            _tell(waker)
+        self._pump()
+
+    def resume(self) -> None:
+        self._paused = False
         self._pump()
 
     async def suspend(self) -> None:
         """Leave every run as a crash would, to go on at the next start."""
-        self._suspending = True
+        self._paused = True
         tasks = [active.task for active in self._active.values()]
         for session_id, active in self._active.items():
             if conversation := self.residents.get(session_id):
@@ -127,7 +136,7 @@ class Dispatcher:
         await self.residents.close_all()
 
     def _pump(self) -> None:
-        if self._suspending:
+        if self._paused:
             return
         free = self.config.settings.daemon.workers - sum(
             not active.parked for active in self._active.values()
@@ -173,14 +182,14 @@ class Dispatcher:
         run, progress = self.store.runs.get(active.run_id), self._progress(active.run_id, session_id)
         if progress.outcome or active.stopped:
             return progress.outcome or Outcome("cancelled")
-        if run.attempts >= MAX_ATTEMPTS:
+        if run.attempts >= MAX_ATTEMPTS and not active.counted:
             return Outcome("error", error=f"It was interrupted {MAX_ATTEMPTS} times.")
-        job = self.store.runs.job(run.id)
         try:
+            job = self.store.runs.job(run.id)
             async with self.residents.use(self.config, job) as conversation:
                 if active.stopped:
                     return Outcome("cancelled")
-                self._begin(run, session_id, progress)
+                self._begin(active, run, session_id, progress)
                 message = Send(job.prompt, job.images, job.call, ref=run.id, untrusted=job.untrusted)
                 return await conversation.send(message, resume=progress.tally if progress.begun else None)
         except (SessionBusy, StorageError):
@@ -188,10 +197,11 @@ class Dispatcher:
         except Exception as error:
             return Outcome("error", error=describe(error))
 
-    def _begin(self, run: Run, session_id: str, progress: Progress) -> None:
+    def _begin(self, active: Active, run: Run, session_id: str, progress: Progress) -> None:
         turn = self.store.sessions.require(session_id).turns + (not progress.begun)
-        attempts = run.attempts + (run.status != "waiting")
+        attempts = run.attempts + (run.status != "waiting" and not active.counted)
         self.store.runs.update(run.id, started_at=run.started_at or timestamp(), attempts=attempts, turn=turn)
+        active.counted = True
         if not run.started_at:
             self._announce("run.started", self.store.runs.get(run.id))
 
@@ -222,4 +232,14 @@ class Dispatcher:
         if active and event.type in ("approval.requested", "turn.started"):
             asyncio.get_running_loop().call_soon(self._pump)
         for listener in list(self.listeners):
-            listener(event)
+            _tell(listener, event)
+
+
+def _tell(callback: Callable[..., None], *arguments: object) -> None:
+    """One listener's fault must not end a run, or keep the news from the others."""
+    try:
+        callback(*arguments)
+    except Exception as error:
+        asyncio.get_running_loop().call_exception_handler(
+            {"message": "A listener failed.", "exception": error}
+        )

@@ -1,15 +1,15 @@
 """The sessions that a resident process has open."""
 
-import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from roost.core.journal import Listener
 from roost.engine.conversation import Conversation, open_conversation
+from roost.protocol.errors import SessionBusy
 from roost.protocol.messages import Json
 from roost.settings.config import Config
 from roost.settings.layers import Layer, merge
@@ -21,6 +21,16 @@ UNATTENDED_STEPS = 25
 MAX_KEPT = 8
 
 
+class Resident(Struct, frozen=True):
+    conversation: Conversation
+    closing: AsyncExitStack
+    job: Job  # the one that it was opened for
+
+
+def _set_up(job: Job) -> tuple[object, ...]:
+    return job.trigger, job.model, job.check, job.settings
+
+
 class Residents:
     """A person's session stays open between turns, so that its mode, model and background jobs last."""
 
@@ -28,40 +38,42 @@ class Residents:
         self._listener = listener
         self._options = options
         self._overrides = overrides
-        self._open: dict[str, tuple[Conversation, AsyncExitStack]] = {}
-        self._in_use: Counter[str] = Counter()
-        self._opening = asyncio.Lock()
+        self._open: dict[str, Resident] = {}
+        self._in_use: set[str] = set()
 
     def get(self, session_id: str) -> Conversation | None:
-        return self._open[session_id][0] if session_id in self._open else None
+        return self._open[session_id].conversation if session_id in self._open else None
 
     @asynccontextmanager
-    async def use(self, home: Config, job: Job) -> AsyncIterator[Conversation]:
+    async def use(self, home: Config, job: Job, *, as_it_is: bool = False) -> AsyncIterator[Conversation]:
+        """An open session that was set up for another kind of job is opened again, unless `as_it_is`."""
         session_id = job.session_id or ""
-        if job.trigger != "person":
-            await self.close(session_id)  # unattended work never inherits a person's mode
-        self._in_use[session_id] += 1
+        if session_id in self._in_use:
+            raise SessionBusy("The session is working. Wait for it, or stop it first.")
+        self._in_use.add(session_id)
         try:
-            async with self._opening:
-                if session_id not in self._open:
-                    self._open[session_id] = await self._start(home, job)
-            self._open[session_id] = self._open.pop(session_id)  # the latest used goes last
-            yield self._open[session_id][0]
+            kept = self._open.get(session_id)
+            if kept and not as_it_is and _set_up(kept.job) != _set_up(job):
+                await self.close(session_id)  # so unattended work never inherits a person's mode
+            resident = self._open.pop(session_id, None) or await self._start(home, job)
+            self._open[session_id] = resident  # the latest used goes last
+            yield resident.conversation
         finally:
-            self._in_use -= Counter([session_id])
-            idle = [known for known in self._open if known not in self._in_use]
-            for known in idle[:-MAX_KEPT] + [session_id] * (job.trigger != "person"):
-                await self.close(known)
+            self._in_use.remove(session_id)
+            if job.trigger != "person":
+                await self.close(session_id)
+            while len(idle := [known for known in self._open if known not in self._in_use]) > MAX_KEPT:
+                await self.close(idle[0])
 
     async def close(self, session_id: str) -> None:
-        if entry := self._open.pop(session_id, None):
-            await entry[1].aclose()
+        if resident := self._open.pop(session_id, None):
+            await resident.closing.aclose()
 
     async def close_all(self) -> None:
         for session_id in list(self._open):
             await self.close(session_id)
 
-    async def _start(self, home: Config, job: Job) -> tuple[Conversation, AsyncExitStack]:
+    async def _start(self, home: Config, job: Job) -> Resident:
         watched = job.trigger == "person"
         layers = [self._overrides if watched else {}, job.settings or {}]
         overrides = merge(Layer("flags", layer) for layer in layers)[0]
@@ -81,4 +93,5 @@ class Residents:
             attended=True,  # a question parks in the inbox
         )
         stack = AsyncExitStack()
-        return await stack.enter_async_context(open_conversation(config, options, self._listener)), stack
+        conversation = await stack.enter_async_context(open_conversation(config, options, self._listener))
+        return Resident(conversation, stack, job)

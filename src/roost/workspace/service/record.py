@@ -11,6 +11,15 @@ import msgspec
 from msgspec import Struct
 
 from roost import __version__
+from roost.protocol.errors import RoostError
+
+
+class AlreadyRunning(RoostError):
+    def __init__(self, home: Path) -> None:
+        super().__init__(
+            f"A daemon is already running for {home}. `roost daemon status` shows it, "
+            "and `roost daemon stop` ends it."
+        )
 
 
 class Record(Struct):
@@ -54,3 +63,15 @@ def running(home: Path) -> Record | None:
     except (FileNotFoundError, msgspec.DecodeError):  # it has only just begun
         pass
     return None
+
+
+def failure_file(home: Path) -> Path:
+    """Why the last start failed, if it did."""
+    return home / "run" / "daemon.failed"
+
+
+def last_failure(home: Path) -> str | None:
+    try:
+        return failure_file(home).read_text("utf-8", "replace") or None
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,164 @@
+"""What keeps the daemon running: systemd, launchd, or nothing."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Protocol
+
+from roost.protocol.errors import RoostError
+from roost.settings.config import Config
+from roost.workspace.atomic import write_atomically
+from roost.workspace.service.launch import (
+    STOP_SECONDS,
+    Launch,
+    command,
+    launchd_plist,
+    service_name,
+    systemd_unit,
+)
+from roost.workspace.spawn import MARKS
+
+
+class Manager(Protocol):
+    title: str
+
+    def install(self, launch: Launch) -> list[str]:
+        """Have it start with the machine. Returns warnings. Harmless to repeat, and to a running daemon."""
+
+    def start(self, launch: Launch) -> None: ...
+
+    def stop(self) -> None: ...
+
+    def remove(self) -> None: ...
+
+
+def manager_for(config: Config) -> Manager:
+    """Being installed is not enough: a container or an SSH login may have no session to manage."""
+    if _succeeds(config, "launchctl", "print", f"gui/{os.getuid()}"):
+        return Launchd(config)
+    if _succeeds(config, "systemctl", "--user", "show-environment"):
+        return Systemd(config)
+    return Detached(config)
+
+
+class Systemd:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        folder = config.environ.get("XDG_CONFIG_HOME") or _user_home(config) / ".config"
+        self.file = Path(folder, "systemd/user", f"{service_name(config.home)}.service")
+        self.title = f"the systemd user service {self.file.name}"
+
+    def install(self, launch: Launch) -> list[str]:
+        write_atomically(self.file, systemd_unit(launch))
+        self._systemctl("daemon-reload")
+        self._systemctl("enable", self.file.name)
+        user = str(os.getuid())
+        if _succeeds(self._config, "loginctl", "--no-ask-password", "enable-linger", user):
+            return []
+        return [
+            "Lingering could not be enabled, so the daemon may run only while you are logged in. "
+            f"To mend that: sudo loginctl enable-linger {user}"
+        ]
+
+    def start(self, launch: Launch) -> None:
+        self._systemctl("restart", self.file.name)  # unlike `start`, cuts short the pause after a failure
+
+    def stop(self) -> None:
+        _succeeds(self._config, "systemctl", "--user", "stop", self.file.name)
+
+    def remove(self) -> None:
+        if self.file.exists():
+            self._systemctl("disable", self.file.name)
+            self.file.unlink()
+            self._systemctl("daemon-reload")
+
+    def _systemctl(self, *words: str) -> None:
+        _run(self._config, "systemctl", "--user", *words)
+
+
+class Launchd:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._label, self._domain = f"local.{service_name(config.home)}", f"gui/{os.getuid()}"
+        self._target = f"{self._domain}/{self._label}"
+        self.file = _user_home(config) / "Library/LaunchAgents" / f"{self._label}.plist"
+        self.title = f"the launchd agent {self._label}"
+
+    def install(self, launch: Launch) -> list[str]:
+        try:
+            write_atomically(self.file, launchd_plist(self._label, launch))
+        except ValueError as error:
+            raise RoostError(f"launchd cannot take a path or variable of this shell: {error}") from None
+        _run(self._config, "launchctl", "enable", self._target)
+        return ["After a restart of this Mac, the daemon starts once you log in."]
+
+    def start(self, launch: Launch) -> None:
+        self.stop()  # launchd reads the file only when it loads it
+        _run(self._config, "launchctl", "bootstrap", self._domain, str(self.file))
+
+    def stop(self) -> None:
+        _succeeds(self._config, "launchctl", "bootout", self._target)
+
+    def remove(self) -> None:
+        self.file.unlink(missing_ok=True)
+
+
+class Detached:
+    title = "a detached process"
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def install(self, launch: Launch) -> list[str]:
+        return [
+            "There is no systemd or launchd user session here, so nothing starts the daemon after a reboot "
+            "or a crash. Have `roost daemon start` run at boot, or run `roost daemon start -d` again."
+        ]
+
+    def start(self, launch: Launch) -> None:
+        environ = {**self._config.environ, **launch.environ}
+        environ.pop(MARKS, None)  # or it would be ended with the session whose command started it
+        null = subprocess.DEVNULL
+        subprocess.Popen(
+            command(launch.port), env=environ, stdin=null, stdout=null, stderr=null, start_new_session=True
+        )
+
+    def stop(self) -> None:
+        """There is nobody to tell."""
+
+    def remove(self) -> None:
+        """There is no file."""
+
+
+def _user_home(config: Config) -> Path:
+    return Path(config.environ.get("HOME") or Path.home())
+
+
+def _succeeds(config: Config, *words: str) -> bool:
+    try:
+        _run(config, *words)
+    except RoostError:
+        return False
+    return True
+
+
+def _run(config: Config, name: str, *words: str) -> None:
+    line = shlex.join([name, *words])
+    program = shutil.which(name, path=config.environ.get("PATH"))
+    if program is None:
+        raise RoostError(f"`{line}` failed: {name} is not installed.")
+    try:
+        done = subprocess.run(
+            [program, *words],
+            env=config.environ,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=STOP_SECONDS * 2,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RoostError(f"`{line}` failed: {error}") from None
+    if done.returncode:
+        raise RoostError(f"`{line}` failed: {done.stderr.decode(errors='replace').strip()}")
