@@ -1,0 +1,81 @@
+"""Keeps the running watchers in step with the agents' settings."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from roost.core.host import Host, folder_for
+from roost.features.watchers.authors import Authors
+from roost.features.watchers.batch import Batch, log
+from roost.protocol.errors import describe
+from roost.protocol.events import Event
+from roost.settings.agents import list_agents, read_agent
+from roost.settings.named_agent import NamedAgent, Watch
+
+
+async def run(host: Host) -> None:
+    async with asyncio.TaskGroup() as tasks:
+        watchers = Watchers(host, tasks)
+        host.wakers.append(watchers.arm)
+        host.listeners.append(watchers.observe)
+        try:
+            watchers.arm()
+            await asyncio.Future()
+        finally:
+            host.wakers.remove(watchers.arm)
+            host.listeners.remove(watchers.observe)
+
+
+class Watchers:
+    def __init__(self, host: Host, tasks: asyncio.TaskGroup) -> None:
+        self._host, self._tasks = host, tasks
+        self._authors = Authors(host.store)
+        self._batches: dict[str, tuple[Batch, asyncio.Task[None]]] = {}
+        self._folders: dict[str, dict[tuple[Watch, str | None], asyncio.Task[None]]] = {}
+        self._problems: dict[str, str] = {}
+
+    def observe(self, event: Event) -> None:
+        if self._batches:
+            self._authors.observe(event)
+
+    def arm(self) -> None:
+        """A watch that has not changed keeps running, and a broken agent keeps the watches that it had."""
+        names = list_agents(self._host.config.home)
+        for name in self._batches.keys() - names:
+            self._disarm(name)
+        for name in names:
+            try:
+                self._arm(read_agent(self._host.config.home, name))
+                self._problems.pop(name, None)
+            except Exception as error:
+                if self._problems.get(name) != describe(error):
+                    self._problems[name] = describe(error)
+                    log(name, self._problems[name])
+
+    def _arm(self, agent: NamedAgent) -> None:
+        if not agent.watch:
+            self._disarm(agent.name)
+            return
+        from roost.features.watchers.folder import Folder
+
+        if agent.name not in self._batches:
+            batch = Batch(self._host, agent.name, self._authors)
+            self._batches[agent.name] = batch, self._tasks.create_task(batch.run())
+        batch, running = self._batches[agent.name][0], self._folders.setdefault(agent.name, {})
+        batch.notify = agent.notify
+        wanted = [(watch, agent.cwd) for watch in agent.watch]
+        for key in running.keys() - wanted:
+            running.pop(key).cancel()
+        for watch, cwd in wanted:
+            if (watch, cwd) not in running:
+                folder = Folder(self._locate(agent, watch), watch.glob, self._host.config.home, batch.add)
+                running[watch, cwd] = self._tasks.create_task(folder.watch(partial(log, agent.name)))
+
+    def _locate(self, agent: NamedAgent, watch: Watch) -> Path:
+        path = Path(watch.path).expanduser()
+        return path if path.is_absolute() else folder_for(self._host.config, agent.name) / path
+
+    def _disarm(self, name: str) -> None:
+        if name in self._batches:
+            for task in (self._batches.pop(name)[1], *self._folders.pop(name).values()):
+                task.cancel()
