@@ -30,7 +30,10 @@ class Batch:
         self._host, self._agent, self._authors = host, agent, authors
         self.notify: str | None = None
         self._changed = asyncio.Event()
-        self._empty()
+        self._paths: set[str] = set()
+        self._unlisted = 0
+        self._chain = MAX_CHAIN  # the shortest behind any of the changes
+        self._last = 0.0
 
     def add(self, paths: list[str]) -> None:
         cut = False
@@ -73,7 +76,8 @@ class Batch:
         agent = self._agent
         job = Job(prompt=self._prompt(), trigger=TRIGGER, source=agent, agent=agent, notify=self.notify)
         self._authors.expect(self._host.submit(job), self._chain + 1)
-        self._empty()
+        self._paths, self._unlisted, self._chain = set(), 0, MAX_CHAIN
+        self._changed.clear()
 
     def _prompt(self) -> str:
         lines = [
@@ -91,9 +95,3 @@ class Batch:
     def _has_room(self, path: str) -> bool:
         fits = len(self._paths) < MAX_LISTED
         return fits and sum(map(len, self._paths)) + len(path) <= MAX_LISTED_CHARACTERS
-
-    def _empty(self) -> None:
-        self._paths: set[str] = set()
-        self._chain: int = MAX_CHAIN
-        self._unlisted, self._last = 0, 0.0
-        self._changed.clear()
