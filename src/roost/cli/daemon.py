@@ -52,7 +52,8 @@ def run(args: Namespace) -> int:
 
 def _start(home: Path, args: Namespace) -> None:
     if args.detach:
-        return _install(home, args)
+        _install(home, args)
+        return
     from roost.daemon.process import run_daemon
 
     if asyncio.run(run_daemon(home, args.port, echo=not args.quiet)) == "restart":

@@ -6,7 +6,6 @@ import time
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Any
 
 from roost.console.text import printable
 from roost.core.host import Host
@@ -61,6 +60,6 @@ def note_run(event: Event) -> None:
 
 
 class _PrivateFile(RotatingFileHandler):
-    def _open(self) -> TextIOWrapper[Any]:
+    def _open(self) -> TextIOWrapper:
         descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         return open(descriptor, "a", encoding="utf-8", errors="replace")
