@@ -17,7 +17,9 @@ from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
 from roost.protocol.messages import UserMessage
 
 MAX_RUNNING = 6
-MAIN_AGENT_TOOLS = frozenset({"agent", "enter_plan_mode", "exit_plan_mode"})
+MAIN_AGENT_TOOLS = frozenset({"agent", "enter_plan_mode", "exit_plan_mode"}) | {
+    f"schedule_{verb}" for verb in ("create", "list", "update", "remove")
+}
 
 _slots: WeakKeyDictionary[Journal, asyncio.Semaphore] = WeakKeyDictionary()  # one for each open session
 

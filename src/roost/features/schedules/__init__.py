@@ -1,0 +1,17 @@
+"""Prompts that the daemon runs at set times."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    tools={
+        "schedule_create": Entry("tools:ScheduleCreate", "Run a prompt later or regularly"),
+        "schedule_list": Entry("tools:ScheduleList", "List schedules"),
+        "schedule_update": Entry("tools:ScheduleUpdate", "Change a schedule"),
+        "schedule_remove": Entry("tools:ScheduleRemove", "Remove a schedule"),
+    },
+    cli={"schedule": Entry("cli", "Create, list, preview and run timed jobs")},
+    routes="routes:ROUTES",
+    service="service:run",
+    plugin="plugin:OwnerOnly",
+    wake_on=("session_start",),
+)
