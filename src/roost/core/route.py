@@ -44,7 +44,7 @@ class Route(Struct, frozen=True):
     path: str
     handler: Callable[[Request[Any]], Awaitable[Any]]  # its docstring is the summary; it returns JSON values
     body: Any = None  # the type of the JSON body
-    returns: Any = dict[str, Any]  # None if it only streams
+    returns: Any = dict[str, Any]  # a tuple if there are several types; None if it only streams
     query: tuple[str, ...] = ()
     status: int = 200
     streams: bool = False  # it may return a `Stream`

@@ -1,7 +1,9 @@
 """Reads what a request brings, and refuses what no handler should have to think about."""
 
+import asyncio
 import codecs
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,28 +13,35 @@ from roost.protocol.errors import RoostError, UsageError
 
 MAX_BODY = 1 << 20
 MAX_DEPTH = 32
+_DISCARD_SECONDS = 0.5
 _TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
 
 
 class TooLarge(RoostError):
     http_status = 413
 
-    def __init__(self) -> None:
-        super().__init__("The body is larger than 1 MiB.")
-
 
 async def read_body(request: Request) -> bytes:
-    if int(request.headers.get("content-length", 0)) > MAX_BODY:
-        raise TooLarge
-    body = bytearray()
+    declared, body = int(request.headers.get("content-length", 0)), bytearray()
+    chunks = request.stream()
     try:
-        async for chunk in request.stream():
+        while max(declared, len(body)) <= MAX_BODY:
+            if (chunk := await anext(chunks, None)) is None:
+                return bytes(body)
             body += chunk
-            if len(body) > MAX_BODY:
-                raise TooLarge
+        if "expect" not in request.headers:
+            await _discard(chunks)
     except ClientDisconnect:
         raise UsageError("The body ended early.") from None
-    return bytes(body)
+    raise TooLarge("The body is larger than 1 MiB.")
+
+
+async def _discard(chunks: AsyncIterator[bytes]) -> None:
+    """A client that is still sending when the connection closes sees a reset, and not the refusal."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DISCARD_SECONDS):
+            async for _ in chunks:
+                pass
 
 
 def decode(body: bytes, shape: Any) -> Any:

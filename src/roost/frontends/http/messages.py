@@ -154,6 +154,6 @@ async def cancel(request: Request[CancelTarget]) -> dict[str, str]:
 
 
 ROUTES = (
-    Route("POST", "/message", post_message, body=NewMessage, returns=Reply, streams=True),
+    Route("POST", "/message", post_message, body=NewMessage, returns=(Reply, Accepted), streams=True),
     Route("POST", "/cancel", cancel, body=CancelTarget, returns=dict[str, str]),
 )

@@ -29,14 +29,12 @@ def route(others: Sequence[Route]) -> Route:
 
 
 def document(routes: Sequence[Route]) -> Json:
-    shapes = [Failure, *(shape for route in routes for shape in (route.body, route.returns))]
-    schemas, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
-    content = {
-        shape: {"application/json": {"schema": schema}} for shape, schema in zip(shapes, schemas, strict=True)
-    }
+    shapes = [Failure, *(shape for route in routes for shape in (route.body, *_each(route.returns)))]
+    listed, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
+    schemas = dict(zip(shapes, listed, strict=True))
     paths: Json = {}
     for route in routes:
-        paths.setdefault(compile_path(route.path)[1], {})[route.method.lower()] = _operation(route, content)
+        paths.setdefault(compile_path(route.path)[1], {})[route.method.lower()] = _operation(route, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Roost", "version": __version__},
@@ -49,8 +47,8 @@ def document(routes: Sequence[Route]) -> Json:
     }
 
 
-def _operation(route: Route, content: dict[Any, Json]) -> Json:
-    answers = {} if route.returns is None else content[route.returns]
+def _operation(route: Route, schemas: dict[Any, Json]) -> Json:
+    answers = {} if route.returns is None else _content(route.returns, schemas)
     if route.streams:
         answers = answers | {"text/event-stream": {}}
     places = [(name, "path") for name in compile_path(route.path)[2]] + [
@@ -65,11 +63,20 @@ def _operation(route: Route, content: dict[Any, Json]) -> Json:
         ],
         "responses": {
             "2XX" if route.status == 200 else str(route.status): {"description": "Done", "content": answers},
-            "default": {"description": "Refused or failed", "content": content[Failure]},
+            "default": {"description": "Refused or failed", "content": _content(Failure, schemas)},
         },
     }
     if route.body is not None:
-        operation["requestBody"] = {"required": True, "content": content[route.body]}
+        operation["requestBody"] = {"required": True, "content": _content(route.body, schemas)}
     if route.public:
         operation["security"] = []
     return operation
+
+
+def _content(shape: Any, schemas: dict[Any, Json]) -> Json:
+    first, *others = (schemas[one] for one in _each(shape))
+    return {"application/json": {"schema": {"anyOf": [first, *others]} if others else first}}
+
+
+def _each(shape: Any) -> tuple[Any, ...]:
+    return shape if isinstance(shape, tuple) else (shape,)
