@@ -1,7 +1,7 @@
 import threading
 
 from tests.support.daemon import Daemon
-from tests.support.endpoint import call, say
+from tests.support.endpoint import call, fail, say
 from tests.support.user import until
 
 
@@ -67,3 +67,20 @@ def test_shutdown_ends_streams_and_waiting_requests(user, endpoint):
     assert list(stream) == []
     assert waiting.getresponse().status == 503
     assert "Traceback" not in daemon.log.read_text()
+
+
+def test_a_retry_and_an_approval_are_told(user, endpoint):
+    user.configure(permissions={"mode": "default"})
+    endpoint.play(
+        fail(503, "busy", headers={"retry-after": "0"}), call("bash", command="touch made"), say("done")
+    )
+    daemon = Daemon(user)
+    everything = daemon.stream("/events")
+    own = daemon.stream("/message", {"text": "go", "cwd": str(user.work)})
+    retry, asked = own.through("approval")
+    assert retry.name == "retry" and "busy" in retry.data["error"]
+    answer = {"request_id": asked.data["request_id"], "decision": "allow"}
+    daemon.post("/approval", answer)
+    assert own.through("done")[-1].data["reply"] == "done"
+    assert answer.items() <= everything.through("approval_resolved")[-1].data.items()
+    assert (user.work / "made").exists()
