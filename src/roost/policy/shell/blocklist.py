@@ -10,7 +10,8 @@ from roost.policy.shell.state import State
 DOWNLOAD = "it runs a download as a script"
 FORK_BOMB = "it is a fork bomb"
 DOWNLOADERS = frozenset(("curl", "wget", "fetch", "http", "https", "xh", "aria2c"))
-OWNER_COMMANDS = ("approve", "trust", "pair")
+OWNER_COMMANDS = ("approve", "reject", "trust", "pair", "channels", "schedule", "daemon")
+OPEN_ACTIONS = (("schedule", "list"), ("schedule", "preview"), ("daemon", "status"))  # they only read
 SYSTEM_ROOTS = "/system /users /home /root /bin /boot /dev /etc /lib /sbin /usr /var /library /applications"
 
 
@@ -65,8 +66,9 @@ def _owner_command(program: str, arguments: Sequence[str]) -> str | None:
     if not re.fullmatch(r"roost(\.__main__|[@=].*)?", program):
         return None
     previous = ""
-    for argument in arguments:
-        if argument in OWNER_COMMANDS and previous not in ("-p", "--prompt"):
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        reserved = argument in OWNER_COMMANDS and (argument, following) not in OPEN_ACTIONS
+        if reserved and previous not in ("-p", "--prompt"):
             return f"only the owner may run `roost {argument}`"
         # A word after a flag may be that flag's value, so the command can still follow.
         if not argument.startswith("-") and (not previous.startswith("-") or "=" in previous):
