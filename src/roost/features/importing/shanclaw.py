@@ -1,8 +1,12 @@
 """ShanClaw: `~/.shannon/` and the project's `.shannon/`."""
 
 import re
+from contextlib import closing
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
+import msgspec
 import yaml
 
 from roost.features.importing import common
@@ -12,6 +16,9 @@ from roost.protocol.errors import ConfigError
 from roost.settings.layers import leaves
 from roost.settings.validate import Tree
 from roost.settings.yaml_text import parse_mapping
+from roost.store.database import timestamp
+from roost.store.schedules import Schedule
+from roost.store.store import Store
 
 _CLOUD = "https://api-dev.shannon.run"
 _VALUES = {
@@ -138,9 +145,28 @@ def _agent(plan: Plan, folder: Path) -> None:
 
 
 def _schedules(plan: Plan, source: Path) -> None:
-    for schedule in plan.json(source):
-        what = f"{schedule['cron']} ({schedule.get('agent') or 'default agent'}): {schedule['prompt']}"
-        plan.skip("schedule", source, f"Schedules are not imported. {what}")
+    """They arrive disabled: ShanClaw may still be running them, and its runs approved every call."""
+    with closing(Store(plan.home)) as store:
+        known = {schedule.id for schedule in store.schedules.all()}
+    for entry in plan.json(source):
+        with plan.trying("schedule", source):
+            fields = {"cron": entry["cron"], "prompt": entry["prompt"], "agent": entry.get("agent") or ""}
+            own_id = str(entry.get("id"))
+            if not re.fullmatch(r"[0-9a-f]{8}", own_id):
+                own_id = sha256(msgspec.json.encode(fields)).hexdigest()[:8]
+            fields |= {"id": own_id, "enabled": False, "created_at": timestamp()}
+            schedule = msgspec.convert(fields, Schedule)
+            if own_id in known:
+                plan.present("schedule", source, own_id)
+            else:
+                note = f"{schedule.cron}; disabled until you run `roost schedule enable {own_id}`"
+                plan.add("schedule", source, own_id, partial(_add_schedule, plan.home, schedule), note)
+                known.add(own_id)
+
+
+def _add_schedule(home: Path, schedule: Schedule) -> None:
+    with closing(Store(home)) as store:
+        store.schedules.add(schedule)
 
 
 def _session(plan: Plan, file: Path) -> Foreign:
