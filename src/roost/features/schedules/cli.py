@@ -154,7 +154,7 @@ def _preview(args: Namespace, config: Config, store: Store) -> None:
     tz = args.tz or machine_zone()
     start = instant(args.start, tz) if args.start else time.time()
     if args.cron or args.every or args.at:
-        times = {kind: getattr(args, kind) or "" for kind in editing.KINDS}
+        times: dict[str, Any] = {kind: getattr(args, kind) or "" for kind in editing.KINDS}
         _print_times(args, Schedule(id="", prompt="", created_at="", tz=tz, armed_at=start, **times), start)
     elif args.id:
         schedule = editing.revised(config, store.schedules.require(args.id), {"enabled": True})
