@@ -33,6 +33,8 @@ from roost.settings.load import open_home
 from roost.store.database import Database
 from roost.workspace.ripgrep import ripgrep_path
 from roost.workspace.sandbox.probe import problem, program
+from roost.workspace.service.control import installed
+from roost.workspace.service.record import last_failure, running
 
 Status = Literal["ok", "warn", "fail", "skip"]
 
@@ -163,6 +165,18 @@ def check_local_extra(subject: Subject) -> Finding:
     return Finding("skip", "not installed; only --local needs it", fix) if fix else Finding("ok", "installed")
 
 
+def check_daemon(subject: Subject) -> Finding:
+    home = open_home(os.environ)
+    if record := running(home):
+        if record.version != __version__:
+            return Finding("warn", f"still runs Roost {record.version}", "roost daemon restart")
+        return Finding("ok", f"running on port {record.port} (pid {record.pid})")
+    if installed(home):
+        why = f": {failure}" if (failure := last_failure(home)) else ""
+        return Finding("warn", f"installed, but not running{why}", "roost daemon restart")
+    return Finding("skip", "not running; only unattended work needs it", "roost daemon start -d")
+
+
 CHECKS: dict[str, Callable[[Subject], Finding]] = {
     "python": check_python,
     "home": check_home,
@@ -174,6 +188,7 @@ CHECKS: dict[str, Callable[[Subject], Finding]] = {
     "bash": check_bash,
     "git": check_git,
     "sandbox": check_sandbox,
+    "daemon": check_daemon,
     "local extra": check_local_extra,
 }
 

@@ -33,9 +33,15 @@ class Ledger:
         self._borrowed = session.store.database.path is not None
         self._store = session.store if self._borrowed else Store(session.config.home)
         self.database = self._store.database
-        self._run = os.urandom(8).hex()
+        self._session = session
+        self._opening = os.urandom(8).hex()
         self._spender = (session.id, session.options.agent, session.options.origin)
-        self._locks: dict[str, ExitStack] = {}
+        self._locks: dict[str, tuple[str, ExitStack]] = {}  # each reservation's run and lock
+
+    @property
+    def _run(self) -> str:
+        """A stored run keeps its id across restarts. Elsewhere a run lasts while its session is open."""
+        return self._session.tally.run or self._opening
 
     def used(self, scope: Scope, unit: Unit) -> tuple[float, float]:
         """What is spent, a dead process's reservations included, and what live requests have reserved."""
@@ -57,18 +63,19 @@ class Ledger:
         with ExitStack() as lock:
             lock.enter_context(self._store.ownership.hold(reservation))
             self.database.query(_ADD, today(), self._run, reservation, *self._spender, tokens, usd)
-            self._locks[reservation] = lock.pop_all()
+            self._locks[reservation] = self._run, lock.pop_all()
         return reservation
 
     def settle(self, reservation: str, tokens: int, usd: float) -> None:
         """The charge goes to the day that made room for it, even after midnight."""
-        with self._locks.pop(reservation), self.database.transaction():
+        run, lock = self._locks.pop(reservation)
+        with lock, self.database.transaction():
             sql = "DELETE FROM spending WHERE run = ? AND reservation = ? RETURNING day"
-            for (day,) in self.database.query(sql, self._run, reservation):
-                self.database.query(_ADD, day, self._run, "", *self._spender, tokens, usd)
+            for (day,) in self.database.query(sql, run, reservation):
+                self.database.query(_ADD, day, run, "", *self._spender, tokens, usd)
 
     def close(self) -> None:
-        for lock in self._locks.values():
+        for _, lock in self._locks.values():
             lock.close()
         if not self._borrowed:
             self._store.close()

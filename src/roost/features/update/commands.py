@@ -1,6 +1,7 @@
 """`roost update` and `/update`."""
 
 import asyncio
+import os
 from argparse import ArgumentParser, Namespace
 from importlib import metadata
 
@@ -9,6 +10,7 @@ from roost.core.command import Say
 from roost.core.context import Context
 from roost.features.update.upgrade import update
 from roost.protocol.errors import UsageError
+from roost.settings.load import open_home
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    print(printable(asyncio.run(update(metadata.distribution("roost"), check=args.check))))
+    home = open_home(os.environ)
+    print(printable(asyncio.run(update(metadata.distribution("roost"), check=args.check, home=home))))
     return 0
 
 
@@ -24,4 +27,5 @@ async def slash(ctx: Context, argument: str) -> Say:
     if argument not in ("", "check", "--check"):
         raise UsageError("Use /update or /update check.")
     ctx.notice("Looking for an update.")
-    return Say(await update(metadata.distribution("roost"), check=bool(argument)))
+    home = ctx.session.config.home
+    return Say(await update(metadata.distribution("roost"), check=bool(argument), home=home))

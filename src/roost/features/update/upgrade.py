@@ -5,16 +5,19 @@ import os
 import signal
 from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from roost.installation import Commit, Source, installed_extras, reinstall_commands, source_of
 from roost.protocol.errors import RoostError
+from roost.workspace.service.control import ask_to_restart
 
 _PATIENCE = 900  # seconds
 _ERROR_TAIL = 2000
 
 
-async def update(distribution: metadata.Distribution, *, check: bool) -> str:
+async def update(distribution: metadata.Distribution, *, check: bool, home: Path | None = None) -> str:
+    """The daemon of `home` is restarted, since it would go on to load a mix of old and new code."""
     source = source_of(distribution)
     if source is None:
         raise RoostError(
@@ -36,7 +39,8 @@ async def update(distribution: metadata.Distribution, *, check: bool) -> str:
     revision = commit.requested_revision if commit else None
     for command in reinstall_commands(source.requirements(installed_extras(distribution), revision)):
         await _output(*command)
-    return f"{'Updated' if behind else 'Reinstalled'} from {where}. Restart Roost to use it."
+    daemon = " The daemon is restarting." if home and ask_to_restart(home) else ""
+    return f"{'Updated' if behind else 'Reinstalled'} from {where}. Restart Roost to use it.{daemon}"
 
 
 async def _is_behind(source: Source) -> bool | None:

@@ -8,10 +8,12 @@ import asyncio
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import AsyncExitStack, aclosing, suppress
+from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
 from roost.core.model import Chunk, Model, ModelInfo, Request
 from roost.installation import require_extra
@@ -27,12 +29,56 @@ IDLE_TIMEOUT = 3600.0  # a slow processor reads a full window for many minutes b
 CLEAN_UP_SECONDS = 2.0
 
 
+class Worker(msgspec.Struct):
+    job: Job
+    loading: asyncio.Task[tuple[Endpoint, Process]]
+    users: int = 0
+
+    @property
+    def is_usable(self) -> bool:
+        task = self.loading
+        if not task.done():
+            return task.get_loop() is asyncio.get_running_loop()
+        if task.cancelled() or task.exception() or task.get_loop() is not asyncio.get_running_loop():
+            return False
+        return task.result()[1].returncode is None
+
+
+_workers: list[Worker] = []  # sessions of one process share a model, which takes gigabytes
+
+
 async def open_local(config: Config, name: str | None, report: Callable[[str], None] | None) -> Model:
     """Fetch and load `name`, else the `local.model` setting, else the default."""
     await require_extra("local", EXTRA_MODULES)
     settings = config.settings.local
+    name = name or settings.model
+    # The folder matters only to a name that is a path inside it.
+    inside = name and not os.path.isabs(name) and os.path.exists(config.cwd / name)
+    job = Job(name, str(config.cwd if inside else config.home), "", settings.context_window, settings.threads)
+    worker = next((known for known in _workers if known.job == job and known.is_usable), None)
+    if worker is None:
+        worker = Worker(job, asyncio.create_task(_load(config, job, report)))
+        _workers.append(worker)
+    worker.users += 1
+    try:
+        return LocalModel(*await asyncio.shield(worker.loading), partial(_release, worker))
+    except BaseException:
+        await _release(worker)
+        raise
+
+
+async def _release(worker: Worker) -> None:
+    worker.users -= 1
+    if worker.users == 0:
+        _workers.remove(worker)
+        worker.loading.cancel()
+        (loaded,) = await asyncio.gather(worker.loading, return_exceptions=True)
+        if not isinstance(loaded, BaseException):
+            await _stop(loaded[1])
+
+
+async def _load(config: Config, job: Job, report: Callable[[str], None] | None) -> tuple[Endpoint, Process]:
     key = os.urandom(24).hex()
-    job = Job(name or settings.model, str(config.cwd), key, settings.context_window, settings.threads)
     worker = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "roost.models.local.worker"),
         stdin=PIPE,
@@ -42,7 +88,7 @@ async def open_local(config: Config, name: str | None, report: Callable[[str], N
         start_new_session=True,  # Ctrl-C ends a turn, and the next turn still needs the model
     )
     try:
-        ready = await _start(worker, job, report)
+        ready = await _start(worker, replace(job, api_key=key), report)
         endpoint = Endpoint(
             provider="local",
             name=ready.name,
@@ -54,16 +100,18 @@ async def open_local(config: Config, name: str | None, report: Callable[[str], N
             price=Price(0, 0),
             idle_timeout=IDLE_TIMEOUT,
         )
-        return LocalModel(endpoint, worker)
+        return endpoint, worker
     except BaseException:
         await _stop(worker)
         raise
 
 
 class LocalModel:
-    def __init__(self, endpoint: Endpoint, worker: Process) -> None:
+    def __init__(self, endpoint: Endpoint, worker: Process, release: Callable[[], Awaitable[None]]) -> None:
         self._endpoint = endpoint
         self._worker = worker
+        self._held = AsyncExitStack()  # so that closing twice releases once
+        self._held.push_async_callback(release)
 
     @property
     def info(self) -> ModelInfo:
@@ -88,7 +136,7 @@ class LocalModel:
         return self._endpoint.price
 
     async def close(self) -> None:
-        await _stop(self._worker)
+        await self._held.aclose()
 
 
 async def _start(worker: Process, job: Job, report: Callable[[str], None] | None) -> Ready:
