@@ -141,7 +141,7 @@ def test_a_run_is_stopped_from_any_door(user, endpoint):
 
 def test_a_run_that_was_stopped_while_the_daemon_was_down_is_undone(user, endpoint):
     user.configure(permissions={"mode": "acceptEdits"})
-    endpoint.play(call("write_file", path="a.txt", content="a"), APPEND)
+    endpoint.play(call("write_file", path="a.txt", content="a"), call("bash", command="./build"))
     api = Daemon(user)
     run_id = park(api)["run_id"]
     api.kill()
