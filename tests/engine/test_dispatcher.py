@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from roost.protocol.errors import QueueFull, UsageError
 from roost.protocol.operations import Answer
 from roost.store.runs import Job
-from tests.support.endpoint import call, say
+from tests.support.endpoint import Reply, call, say
 from tests.support.host import eventually, open_host
 
 APPEND = call("bash", command="echo once >> effects")
@@ -117,3 +118,46 @@ async def test_bad_jobs_are_refused_before_they_are_stored(user, monkeypatch):
             for _ in range(3):
                 host.submit(Job(prompt="hi"))
         assert len(host.store.runs.latest()) == 2
+
+
+async def test_a_budget_holds_across_restarts_of_its_run(user, endpoint):
+    user.configure(budget={"run_tokens": 50_000})
+    endpoint.play(Reply(calls=APPEND.calls, input_tokens=49_900), say("over budget"))
+    async with open_host(user) as host:
+        run = host.submit(Job(prompt="go", cwd=str(user.work)))
+        (waiting,) = await eventually(host.store.mailbox.unanswered)
+    async with open_host(user) as host:
+        host.deliver(run.session_id, Answer(waiting.request_id, "allow"))
+        assert "budget.run_tokens" in (await host.wait(run.id)).error
+    assert len(endpoint.requests) == 1
+
+
+async def test_each_run_of_a_kept_session_has_its_own_budget_and_check(user, endpoint):
+    user.configure(budget={"run_tokens": 50_000}, permissions={"mode": "bypassPermissions"})
+    endpoint.play(say("ok", output_tokens=30_000))
+    async with open_host(user) as host:
+        session_id, statuses = None, []
+        for check in (None, None, None, "true", None):
+            job = Job(prompt="hi", trigger="person", session_id=session_id, check=check)
+            run = await host.wait(host.submit(job).id)
+            session_id = run.session_id
+            statuses.append(run.status)
+    assert statuses == ["unverified"] * 3 + ["verified", "unverified"]
+
+
+async def test_waiting_for_a_busy_session_uses_up_no_attempts(user, monkeypatch):
+    monkeypatch.setattr("roost.engine.dispatcher.RETRY_SECONDS", 0)
+    async with open_host(user) as host:
+        first = await host.wait(host.submit(Job(prompt="hi", trigger="person")).id)
+        with host.store.ownership.hold(first.session_id):
+            second = host.submit(Job(prompt="again", trigger="person", session_id=first.session_id))
+            for _ in range(5):
+                await asyncio.sleep(0)
+        assert (await host.wait(second.id)).attempts == 1
+
+
+async def test_a_failing_listener_ends_no_run(user, caplog):
+    async with open_host(user) as host:
+        host.listeners.append(lambda event: 1 / 0)
+        assert (await host.wait(host.submit(Job(prompt="hi")).id)).reply == "ok"
+    assert "A listener failed" in caplog.text

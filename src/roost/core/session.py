@@ -31,6 +31,7 @@ class Tally(Struct):
     denied_calls: int = 0
     refused: set[bytes] = field(default_factory=set)  # calls that a person refused
     check: Check | None = None
+    run: str | None = None  # the stored run that this turn does, in a resident process
     out_of_budget: str | None = None  # the message for a reply that a budget cut short
 
     def add(self, usage: Usage, cost_usd: float | None) -> None:

@@ -97,6 +97,7 @@ class Conversation:
         session, started = self.session, time.monotonic()
         with owning(session), session.store.ownership.listen(session.id, self._read_mailbox):
             session.tally = resume or Tally()
+            session.tally.run = message.ref
             self._work = asyncio.create_task(self._turn(message, resumes=resume is not None))
             try:
                 outcome = self._outcome("stop", text=await self._work)
