@@ -116,3 +116,16 @@ async def test_cancelling_a_download_leaves_no_part_of_it(local_config, hub, tin
     assert not list(local_config.cwd.glob(".cache/**/blobs/*"))
     hub.stall = False
     assert (await opened_name(local_config, "o/r"))[0] == "local/m"
+
+
+async def test_sessions_share_one_worker_until_the_last_closes(local_config, tiny_gguf):
+    first, second = await asyncio.gather(*(open_local(local_config, str(tiny_gguf), None) for _ in range(2)))
+    try:
+        assert len(workers()) == 1
+        assert all(await asyncio.gather(ask(first, "hello"), ask(second, "hello")))
+        await first.close()
+        assert isinstance(await ask(second, "hello"), Reply)
+    finally:
+        await first.close()
+        await second.close()
+    assert not workers()
