@@ -64,14 +64,14 @@ def _install(home: Path, args: Namespace) -> None:
     if running(home):
         raise AlreadyRunning(home)
     config = load_config(home, os.environ, {"daemon": {"port": args.port}} if args.port else None)
-    manager, launch = manager_for(config), Launch(args.port, environment.choices(config))
-    warnings = []
+    manager, warnings = manager_for(config), []
     if args.store_keys or not isinstance(manager, Detached):  # which inherits this shell's variables
+        for name in environment.withheld(config):
+            warnings.append(f"{name} may hold a password, so it cannot be written into the service.")
+            if name.endswith("_BASE_URL"):  # without it, its key would go to another server
+                raise RoostError(f"{warnings[-1]} Put it under `models` in config.yaml instead.")
         warnings += _offer_to_store_keys(config, agreed=args.store_keys)
-        warnings += [
-            f"{name} may hold a password, so the service does not get it."
-            for name in environment.withheld(config)
-        ]
+    launch = Launch(args.port, environment.choices(config), environment.key_is_stored(config))
     for warning in warnings + control.install(config, manager, launch):
         print(f"roost: {printable(warning)}", file=sys.stderr)
     print(f"{_describe(control.start(config, manager, launch))} It is {manager.title}.")

@@ -1,12 +1,17 @@
 """What a service, which no shell starts, needs from this shell's variables."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from roost.models.selection import key_variables
 from roost.models.vendors import VENDORS
 from roost.protocol.redaction import is_secret_name
 from roost.settings.config import Config
+from roost.settings.environment import read_credentials
+from roost.workspace.service.control import installed
 
+_KEY = "ROOST_API_KEY"
 _PLAIN = (
     *("PATH", "HOME", "LANG", "LC_ALL", "TZ", "OLLAMA_HOST", "XDG_CACHE_HOME", "HF_HOME", "HF_ENDPOINT"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
@@ -37,6 +42,19 @@ def shell_only_keys(config: Config) -> dict[str, str]:
         for name in sorted(names - choices(config).keys())
         if name in config.environ and config.credentials.get(name) != config.environ[name].strip()
     }
+
+
+def key_is_stored(config: Config) -> bool:
+    return read_credentials(config.home).get(_KEY) == config.environ.get(_KEY, "").strip()
+
+
+def with_stored_key(home: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """ROOST_API_KEY names no vendor, so a stored one goes only to the model that it was stored with."""
+    key = read_credentials(home).get(_KEY)
+    if not (key and (launch := installed(home)) and launch.stored_key):
+        return dict(environ)
+    same = all(environ.get(name) == launch.environ.get(name) for name in ("ROOST_BASE_URL", "ROOST_MODEL"))
+    return {_KEY: key, **environ} if same else dict(environ)
 
 
 def _wanted(config: Config) -> dict[str, str]:

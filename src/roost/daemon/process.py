@@ -11,6 +11,7 @@ from typing import Literal
 from roost import __version__
 from roost.core.host import Host
 from roost.daemon import services
+from roost.daemon.environment import with_stored_key
 from roost.daemon.log import Redacting, log, note_run, start_log
 from roost.engine.dispatcher import open_dispatcher
 from roost.frontends.http.server import serving
@@ -43,7 +44,9 @@ async def run_daemon(home: Path, port: int | None, *, echo: bool) -> Ending:
 
 
 async def _serve(home: Path, port: int | None, formatter: Redacting) -> Ending:
-    config = load_config(home, os.environ, {"daemon": {"port": port}} if port else None)
+    config = load_config(
+        home, with_stored_key(home, os.environ), {"daemon": {"port": port}} if port else None
+    )
     port, loop = config.settings.daemon.port, asyncio.get_running_loop()
     endings: asyncio.Queue[Ending] = asyncio.Queue()
     loop.add_signal_handler(signal.SIGTERM, endings.put_nowait, "stop")

@@ -18,6 +18,7 @@ _UNIT_ESCAPES = {
 class Launch(Struct, frozen=True):
     port: int | None  # None leaves it to the settings
     environ: dict[str, str]  # never a secret
+    stored_key: bool = False  # whether the ROOST_API_KEY in credentials.yaml belongs to these variables
 
 
 def service_name(home: Path) -> str:
