@@ -161,3 +161,11 @@ async def test_a_failing_listener_ends_no_run(user, caplog):
         host.listeners.append(lambda event: 1 / 0)
         assert (await host.wait(host.submit(Job(prompt="hi")).id)).reply == "ok"
     assert "A listener failed" in caplog.text
+
+
+async def test_runs_go_on_under_the_last_good_settings(user, endpoint):
+    user.configure(tools={"deny": ["bash"]})
+    async with open_host(user) as host:
+        user.configure(tols={})
+        assert (await host.wait(host.submit(Job(prompt="hi")).id)).reply == "ok"
+    assert "bash" not in endpoint.last.tools

@@ -13,8 +13,8 @@ import msgspec
 from roost import __version__
 from roost.console.flags import positive
 from roost.console.text import printable
+from roost.core.host import UNATTENDED_STEPS
 from roost.daemon import environment
-from roost.engine.residents import UNATTENDED_STEPS
 from roost.protocol.errors import RoostError, UsageError
 from roost.settings.config import Config
 from roost.settings.load import load_config, open_home

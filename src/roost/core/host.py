@@ -1,5 +1,6 @@
 """What a feature's routes and services are handed by a resident process: the daemon, or `roost serve`."""
 
+import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Protocol
@@ -11,11 +12,12 @@ from roost.core.journal import Listener
 from roost.protocol.errors import QueueFull, UsageError
 from roost.protocol.operations import Control
 from roost.settings.config import Config
-from roost.settings.load import load_config
+from roost.settings.load import load_beside
 from roost.store.runs import DAEMON, Job, Run, RunStatus
 from roost.store.store import Store
 
 MAX_QUEUED = 1000
+UNATTENDED_STEPS = 25
 
 
 class Host(Protocol):
@@ -29,6 +31,9 @@ class Host(Protocol):
 
     def submit(self, job: Job) -> Run:
         """Store the job and return at once. A job whose key is known returns the first one's run."""
+
+    def record(self, job: Job, status: RunStatus, why: str) -> None:
+        """Leave a receipt for a job that could not be started, or was missed."""
 
     async def wait(self, run_id: str) -> Run:
         """The finished run."""
@@ -67,13 +72,13 @@ def enqueue(config: Config, store: Store, job: Job, owner: str = DAEMON) -> Run:
 
 def folder_for(config: Config, agent: str, cwd: str | None = None) -> Path:
     """Where a run works: the folder that it names, else its agent's, else one in Roost's home."""
-    named = load_config(config.home, config.environ, agent=agent).agent if agent else None
+    named = load_beside(config, config.home, agent=agent).agent if agent else None
     chosen = cwd or (named.cwd if named else None)
     if chosen is None:
         folder = config.home / "workspaces" / (agent or "default")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
-    folder = Path(chosen).expanduser()
+    folder = Path(os.path.expanduser(chosen))
     if "\0" in str(folder) or not folder.is_absolute() or not folder.is_dir():
         raise UsageError(f"{str(chosen)!r} is not the absolute path of a folder.")
     return folder.resolve()

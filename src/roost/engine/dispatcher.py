@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
+import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
@@ -72,6 +73,11 @@ class Dispatcher:
         run = enqueue(self.config, self.store, job, self.name)
         self._pump()
         return run
+
+    def record(self, job: Job, status: RunStatus, why: str) -> None:
+        run = self.store.runs.finish(self.store.runs.add(job, self.name).id, status, error=why)
+        data = msgspec.to_builtins(run)  # it has no session, and so no log
+        self._on_event(Event("run.finished", 0, timestamp(), "", MAIN_AGENT, None, None, data))
 
     def is_busy(self, session_id: str) -> bool:
         return session_id in self._active or self.store.ownership.is_held(session_id)

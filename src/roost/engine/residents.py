@@ -7,17 +7,17 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from roost.core.host import UNATTENDED_STEPS
 from roost.core.journal import Listener
 from roost.engine.conversation import Conversation, open_conversation
 from roost.protocol.errors import SessionBusy
 from roost.protocol.messages import Json
 from roost.settings.config import Config
 from roost.settings.layers import Layer, merge
-from roost.settings.load import load_config
+from roost.settings.load import load_beside
 from roost.settings.options import Options
 from roost.store.runs import Job
 
-UNATTENDED_STEPS = 25
 MAX_KEPT = 8
 
 
@@ -77,10 +77,10 @@ class Residents:
         watched = job.trigger == "person"
         layers = [self._overrides if watched else {}, job.settings or {}]
         overrides = merge(Layer("flags", layer) for layer in layers)[0]
-        config = load_config(Path(job.cwd or ""), home.environ, overrides, agent=job.agent)
+        config = load_beside(home, Path(job.cwd or ""), overrides, job.agent)
         if not watched and config.settings.agent.max_steps is None:
             overrides["agent"] = overrides.get("agent", {}) | {"max_steps": UNATTENDED_STEPS}
-            config = load_config(config.cwd, home.environ, overrides, agent=job.agent)
+            config = load_beside(home, config.cwd, overrides, job.agent)
         base = self._options if watched else Options()
         options = replace(
             base,

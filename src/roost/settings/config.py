@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from roost.settings.layers import Layer
 from roost.settings.named_agent import NamedAgent
 from roost.settings.project import Project
 from roost.settings.schema import Settings
@@ -24,6 +25,7 @@ class Config(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     asks: tuple[Ask, ...] = ()  # the folder's settings that need trust; in force only if `trusted`
     written: Mapping[str, Any] = field(default_factory=dict)  # the merged layers, `${NAME}` unexpanded
+    own: Layer | None = None  # the home's config.yaml
     overrides: dict[str, Any] = field(default_factory=dict)  # the flags
     files: tuple[Path, ...] = ()  # all that it was read from, present or not
     agent: NamedAgent | None = None

@@ -21,9 +21,16 @@ from roost.settings.validate import Tree, validated
 
 
 def load_config(
-    cwd: Path, environ: Mapping[str, str], overrides: Tree | None = None, agent: str = ""
+    cwd: Path,
+    environ: Mapping[str, str],
+    overrides: Tree | None = None,
+    agent: str = "",
+    own: Layer | None = None,
 ) -> Config:
-    """`overrides` are the flags, shaped like a settings file. `agent` is a named agent's name."""
+    """`overrides` are the flags, shaped like a settings file. `agent` is a named agent's name.
+
+    `own` stands in for the home's config.yaml.
+    """
     cwd = Path(os.path.realpath(cwd))
     environ = {name: value for name, value in environ.items() if value}
     home = open_home(environ)
@@ -36,7 +43,7 @@ def load_config(
     claude_own, claude_project = _claude_layers(cwd, environ, warnings)
     servers = claude.read_servers(cwd / ".mcp.json", warnings)
 
-    own = read_layer(home / "config.yaml")
+    own = own or read_layer(home / "config.yaml")
     folder = [*claude_project, *servers, project_layer, *map(read_layer, _project_files(cwd, home))]
     tightening, asks = trust.split(folder, expanded(own, variables))
     if project:
@@ -69,6 +76,7 @@ def load_config(
         trusted=trusted,
         warnings=tuple(warnings),
         asks=asks,
+        own=own,
         files=(
             *(Path(layer.origin) for layer in files),
             *(home / "credentials.yaml", home / trust.RECORD, cwd / ".env", cwd / ".mcp.json"),
@@ -79,6 +87,14 @@ def load_config(
         agent=named,
         project=project,
     )
+
+
+def load_beside(home: Config, cwd: Path, overrides: Tree | None = None, agent: str = "") -> Config:
+    """For a resident process. While the home's file is broken, its last good version, `home`'s, stands."""
+    try:
+        return load_config(cwd, home.environ, overrides, agent)
+    except ConfigError:
+        return load_config(cwd, home.environ, overrides, agent, home.own)
 
 
 def reload_config(config: Config) -> Config:

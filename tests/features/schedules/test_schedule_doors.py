@@ -9,8 +9,7 @@ import msgspec
 import pytest
 
 from roost.core.route import Request
-from roost.engine import residents
-from roost.features.schedules import MANIFEST, forecast
+from roost.features.schedules import MANIFEST
 from roost.features.schedules.routes import ROUTES
 from roost.protocol.errors import NotFound, SessionBusy, UsageError
 from tests.support.endpoint import call, say
@@ -49,10 +48,6 @@ def test_preview_bounds_the_week_and_calls_no_model(user, endpoint):
     assert [(week["runs"], week["max_tokens"]) for week in weeks] == [(7, 14e6)] * 2
     assert [week["max_usd"] for week in weeks] == pytest.approx([70, 3.5])
     assert endpoint.requests == []
-
-
-def test_the_steps_shown_are_those_enforced():
-    assert forecast.UNATTENDED_STEPS == residents.UNATTENDED_STEPS
 
 
 async def test_run_waits_for_the_receipt(user, endpoint):

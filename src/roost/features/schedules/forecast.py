@@ -6,7 +6,7 @@ from datetime import date
 
 from msgspec import Struct
 
-from roost.core.host import folder_for
+from roost.core.host import UNATTENDED_STEPS, folder_for
 from roost.features.schedules.timing import times_within, written
 from roost.models.prices import Listing, tariff_for
 from roost.models.routes import resolve
@@ -17,7 +17,6 @@ from roost.settings.load import load_config
 from roost.store.schedules import Schedule
 
 WEEK = 7 * 86400
-UNATTENDED_STEPS = 25
 MAX_LISTED = 200
 
 

@@ -126,7 +126,7 @@ class Scheduler:
 
     def _record(self, schedule: Schedule, status: RunStatus, why: str) -> None:
         job = Job(prompt=schedule.prompt, trigger="schedule", source=schedule.id, agent=schedule.agent)
-        self._store.runs.finish(self._store.runs.add(job, self._host.name).id, status, error=why)
+        self._host.record(job, status, why)
 
 
 def _key(schedule: Schedule, due: float) -> str:
