@@ -29,6 +29,7 @@ from tests.support.user import User, until
 MARK = r"mark-\d+"
 CLIENTS, LOOPS = 4, 10
 PATIENCE = 300  # seconds
+NO_CAP = {"unattended_day_tokens": None}  # the default would be spent before the end
 
 
 class Daemon:
@@ -117,7 +118,7 @@ def append_each_mark(request):
 def deliveries(messages, kills, seed):
     """Every fourth message goes to the session of the one before, and so may steer its turn."""
     chance, acknowledged = random.Random(seed), {}
-    with running(append_each_mark) as daemon, ThreadPoolExecutor(CLIENTS) as clients:
+    with running(append_each_mark, budget=NO_CAP) as daemon, ThreadPoolExecutor(CLIENTS) as clients:
 
         def send_four(first):
             answer = None
@@ -185,7 +186,7 @@ def shared_cap(cap, kills, seed):
 
 def memory(turns, idle_seconds=20):
     """Sessions of ten turns. A wake-up is a context switch of any thread, which Linux alone reports."""
-    with running(lambda _: say("ok"), budget={"unattended_day_tokens": None}) as daemon:
+    with running(lambda _: say("ok"), budget=NO_CAP) as daemon:
         process = psutil.Process(daemon.process.pid)
 
         def switches():

@@ -169,3 +169,14 @@ async def test_runs_go_on_under_the_last_good_settings(user, endpoint):
         user.configure(tols={})
         assert (await host.wait(host.submit(Job(prompt="hi")).id)).reply == "ok"
     assert "bash" not in endpoint.last.tools
+
+
+async def test_a_message_that_arrives_during_an_answer_does_not_replace_it(user, endpoint):
+    release = threading.Event()
+    endpoint.play(held(release, say("one")), say("two"))
+    async with open_host(user) as host:
+        first = host.submit(Job(prompt="first"))
+        await eventually(lambda: endpoint.requests)
+        second = host.submit(Job(prompt="second", session_id=first.session_id))
+        release.set()
+        assert [(await host.wait(run.id)).reply for run in (first, second)] == ["one\n\ntwo", "two"]

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, field
 
 from roost.core.session import Tally
-from roost.protocol.events import Event, Outcome
+from roost.protocol.events import MAIN_AGENT, Event, Outcome
 from roost.protocol.messages import Json, Usage
 from roost.store.runs import RunStatus
 
@@ -18,11 +18,12 @@ class Progress(Struct):
     outcome: Outcome | None = None
     tally: Tally = field(default_factory=Tally)
     files: dict[str, Json] = field(default_factory=dict)
+    answers: list[str] = field(default_factory=list)  # given before a later message made the turn go on
 
 
 def progress_of(run_id: str, events: Iterable[Event]) -> Progress:
     """A run begins at the event whose `ref` is its id: a turn's start, or a message that steered one."""
-    progress = Progress()
+    progress, answer = Progress(), ""
     for event in events:
         data = event.data
         if data.get("ref") == run_id and not progress.begun:
@@ -40,6 +41,11 @@ def progress_of(run_id: str, events: Iterable[Event]) -> Progress:
         elif event.type == "model.response" and data["purpose"] != "btw":
             progress.tally.steps += 1
             progress.tally.add(msgspec.convert(data["usage"], Usage), data["cost_usd"])
+            if event.agent_id == MAIN_AGENT and data["purpose"] == "step":
+                answer = "" if data["message"].get("calls") else data["message"].get("text", "")
+        elif data.get("ref") and answer:
+            progress.answers.append(answer)
+            answer = ""
         elif event.type == "files.changed":
             progress.files |= {file["path"]: file for file in data["files"]}
         elif "deny" in (data.get("decision"), data.get("choice")):
@@ -59,7 +65,8 @@ def status_of(outcome: Outcome) -> RunStatus:
 
 def receipt(progress: Progress, outcome: Outcome) -> dict[str, Any]:
     """The columns of a finished run. Cost and files belong to the run that started the turn."""
-    shared = {"reply": outcome.text, "error": outcome.error, "steered": progress.steered}
+    reply = "\n\n".join(filter(None, [*progress.answers, outcome.text]))
+    shared = {"reply": reply, "error": outcome.error, "steered": progress.steered}
     if progress.steered:
         return shared | {"cost_usd": 0.0}
     return shared | {
