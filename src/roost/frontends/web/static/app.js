@@ -1,0 +1,41 @@
+// The frame around the views, and which one the address asks for.
+import { Problem, IconButton } from "./lib/parts.js";
+import { html, render, useEffect, useState } from "./lib/view.js";
+import { Sidebar } from "./views/sidebar/index.js";
+
+// `#/NAME/ID?query` shows the default export of views/NAME/index.js, with `id` and `query`.
+const VIEWS = ["chat", "inbox", "runs", "schedules", "agents", "insight", "settings"];
+
+function currentRoute() {
+  const [where, query] = location.hash.slice(2).split("?");
+  const [name, id] = where.split("/");
+  return { name: VIEWS.includes(name) ? name : "chat", id: id || undefined, query: new URLSearchParams(query) };
+}
+
+function App() {
+  const [route, setRoute] = useState(currentRoute);
+  const [loaded, setLoaded] = useState({});
+  const [menuOpen, setMenuOpen] = useState(false);
+  useEffect(() => {
+    addEventListener("hashchange", () => {
+      setRoute(currentRoute());
+      setMenuOpen(false);
+    });
+  }, []);
+  useEffect(() => {
+    const keep = (entry) => setLoaded((known) => ({ ...known, [route.name]: entry }));
+    import(`./views/${route.name}/index.js`).then((module) => keep({ View: module.default }), (error) => keep({ error }));
+  }, [route.name]);
+  const { View, error } = loaded[route.name] ?? {};
+  return html`
+    <div class="shell ${menuOpen ? "menu-open" : ""}">
+      <${Sidebar} route=${route} onClose=${() => setMenuOpen(false)} />
+      <main>
+        <div class="phone-bar"><${IconButton} icon="menu" label="Menu" onClick=${() => setMenuOpen(true)} /><b>Roost</b></div>
+        <${Problem} error=${error} retry=${() => location.reload()} />
+        ${View && html`<${View} id=${route.id} query=${route.query} />`}
+      </main>
+    </div>`;
+}
+
+render(html`<${App} />`, document.body);

@@ -1,0 +1,73 @@
+// The pieces that every view is made of. Their styles are in styles/controls.css.
+import { changed } from "./api.js";
+import { Icon } from "./icons.js";
+import { html, useEffect, useId, useRef, useState } from "./view.js";
+
+export const Page = ({ title, lead, actions, children }) => html`
+  <div class="page">
+    <header class="page-head">
+      <div><h1>${title}</h1>${lead && html`<p class="muted">${lead}</p>`}</div>
+      <div class="row">${actions}</div>
+    </header>
+    ${children}
+  </div>`;
+
+export const Empty = ({ icon, title, children }) => html`
+  <div class="empty"><${Icon} name=${icon} /><h2>${title}</h2><div class="muted stack">${children}</div></div>`;
+
+export const Problem = ({ error, retry }) =>
+  error &&
+  html`<div class="problem" role="alert">
+    <${Icon} name="alert" /><span>${error.message ?? error}</span>
+    ${retry && html`<button type="button" onClick=${retry}>Try again</button>`}
+  </div>`;
+
+/** Calls `children` with the data of a `useApi` result once there is some. */
+export const Loaded = ({ from, children }) =>
+  from.error
+    ? html`<${Problem} error=${from.error} retry=${from.reload} />`
+    : from.data
+      ? children(from.data)
+      : html`<p class="muted loading" role="status">Loading…</p>`;
+
+/** `tone` is good, warn, bad or accent. */
+export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;
+
+export const IconButton = ({ icon, label, ...rest }) => html`
+  <button type="button" class="quiet square" aria-label=${label} title=${label} ...${rest}><${Icon} name=${icon} /></button>`;
+
+export const Field = ({ label, hint, children }) => html`
+  <label class="field"><span>${label}</span>${children}${hint && html`<small class="muted">${hint}</small>`}</label>`;
+
+/** A modal that is open for as long as it is rendered. */
+export function Dialog({ title, onClose, children }) {
+  const [dialog, heading] = [useRef(), useId()];
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current.showModal();
+    return () => opener?.focus();
+  }, []);
+  return html`<dialog ref=${dialog} aria-labelledby=${heading} onClose=${onClose}>
+    <header><h2 id=${heading}>${title}</h2></header>
+    ${children}
+    <${IconButton} icon="close" label="Close" onClick=${onClose} />
+  </dialog>`;
+}
+
+/** `run(work)` does something on the server, keeping `busy` and `error`. It resolves to whether it went well. */
+export function useAction() {
+  const [state, setState] = useState({});
+  async function run(work) {
+    setState({ busy: true });
+    try {
+      await work();
+    } catch (error) {
+      setState({ error });
+      return false;
+    }
+    setState({});
+    changed();
+    return true;
+  }
+  return { ...state, run };
+}
