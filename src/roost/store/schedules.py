@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
@@ -67,4 +68,4 @@ class Schedules:
     def _select(self, where: str, *values: Any) -> Sequence[Schedule]:
         rows = self._database.query(f"SELECT {_COLUMNS} FROM schedules WHERE {where}", *values)
         records = [dict(zip(_FIELDS, row, strict=True)) for row in rows]
-        return [Schedule(**record | {"enabled": bool(record["enabled"])}) for record in records]
+        return msgspec.convert(records, list[Schedule], strict=False)
