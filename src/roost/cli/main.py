@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import ArgumentParser
 from contextlib import suppress
-from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
