@@ -16,6 +16,7 @@ from roost.protocol.errors import RoostError, UsageError, describe
 COMMANDS = {
     "run": "Do one task in a new session",
     "chat": "Talk; continues this folder's latest session",
+    "serve": "Open the web workbench",
     "sessions": "List, rename, fork, stop or delete sessions",
     "setup": "Choose a model and store its key",
     "doctor": "Check the set-up and say how to fix it",

@@ -35,6 +35,19 @@ def compose(args: Namespace, text: str) -> Send:
     return with_attachments(text, [Path(name).expanduser() for name in args.attach])
 
 
+def options_from(args: Namespace) -> Options:
+    return Options(
+        model=args.model,
+        session=args.session,
+        persist=args.persist,
+        trace=args.trace,
+        watch=args.watch,
+        builtin_tools=args.builtin_tools,
+        check=args.check,
+        role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
+    )
+
+
 def enter(
     args: Namespace,
     door: Callable[[Config, Options], Awaitable[int]],
@@ -42,20 +55,9 @@ def enter(
     resume_latest: bool,
     chatting: bool = True,
 ) -> int:
-    options = Options(
-        model=args.model,
-        session=args.session,
-        resume_latest=resume_latest,
-        persist=args.persist,
-        trace=args.trace,
-        watch=args.watch,
-        builtin_tools=args.builtin_tools,
-        check=args.check,
-        attended=os.isatty(0),
-        chatting=chatting,
-        role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
+    options = replace(
+        options_from(args), resume_latest=resume_latest, attended=os.isatty(0), chatting=chatting
     )
-
     can_ask = options.attended and os.isatty(2) and not args.json
     config = config_from(args)
     if args.session and (owner := agent_of(config, args.session)) != config.agent_name:

@@ -25,6 +25,15 @@ class Response(Struct, frozen=True):
     body: Any
 
 
+class Content(Struct, frozen=True):
+    """What a handler returns to answer with something else than JSON."""
+
+    data: bytes
+    media_type: str
+    headers: dict[str, str] = {}
+    status: int = 200
+
+
 class ServerEvent(Struct, frozen=True):
     name: str
     data: Any  # JSON values; a `str` is sent bare, so it must be one line
@@ -43,8 +52,9 @@ class Route(Struct, frozen=True):
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
     path: str
     handler: Callable[[Request[Any]], Awaitable[Any]]  # its docstring is the summary; it returns JSON values
-    body: Any = None  # the type of the JSON body
-    returns: Any = dict[str, Any]  # a tuple if there are several types; None if it only streams
+    body: Any = None  # the type of the JSON body, or `bytes` to take it as it is
+    max_body: int = 1 << 20
+    returns: Any = dict[str, Any]  # a tuple if there are several types; None if it never answers JSON
     query: tuple[str, ...] = ()
     status: int = 200
     streams: bool = False  # it may return a `Stream`

@@ -11,14 +11,19 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roost.core.host import Host
-from roost.core.route import Request, Response, Route, Stream
+from roost.core.route import Content, Request, Response, Route, Stream
 from roost.frontends.http.access import require_local, require_token
 from roost.frontends.http.inputs import check_values, decode, read_body
 from roost.frontends.http.sse import EventResponse
 from roost.protocol.errors import RoostError, describe
 from roost.store.log import encode
 
-_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_HEADERS = {
+    "cache-control": "no-store",
+    "content-security-policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+}
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EILSEQ)
 
 
@@ -49,18 +54,22 @@ class App:
         matches = [(route, found) for pattern, route in self._routes if (found := pattern.fullmatch(path))]
         route, found = next((match for match in matches if match[0].method == request.method), (None, None))
         if not (route and route.public):
-            require_token(headers, self._token)
+            require_token(headers, self._token, changes=request.method != "GET")
         if not matches:
             return _error(404, "There is no such route. GET /openapi.json lists them.")
         if not (route and found):
             allowed = ", ".join(sorted({route.method for route, _ in matches}))
             return _error(405, f"This route takes {allowed}.", allow=allowed)
-        query, body = dict(request.query_params), await read_body(request)
+        query, body = dict(request.query_params), await read_body(request, route.max_body)
         check_values([path, query])
         value = None if route.body is None else decode(body, route.body)
         answer = await route.handler(Request(self._host, found.groupdict(), query, headers, value))
         if isinstance(answer, Stream):
             return EventResponse(answer)
+        if isinstance(answer, Content):
+            return responses.Response(
+                answer.data, answer.status, _HEADERS | answer.headers, answer.media_type
+            )
         return (
             _json(answer.status, answer.body) if isinstance(answer, Response) else _json(route.status, answer)
         )

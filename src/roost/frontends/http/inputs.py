@@ -11,7 +11,6 @@ from starlette.requests import ClientDisconnect, Request
 
 from roost.protocol.errors import RoostError, UsageError
 
-MAX_BODY = 1 << 20
 MAX_DEPTH = 32
 _DISCARD_SECONDS = 0.5
 _TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
@@ -21,11 +20,11 @@ class TooLarge(RoostError):
     http_status = 413
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, limit: int) -> bytes:
     declared, body = int(request.headers.get("content-length", 0)), bytearray()
     chunks = request.stream()
     try:
-        while max(declared, len(body)) <= MAX_BODY:
+        while max(declared, len(body)) <= limit:
             if (chunk := await anext(chunks, None)) is None:
                 return bytes(body)
             body += chunk
@@ -33,7 +32,7 @@ async def read_body(request: Request) -> bytes:
             await _discard(chunks)
     except ClientDisconnect:
         raise UsageError("The body ended early.") from None
-    raise TooLarge("The body is larger than 1 MiB.")
+    raise TooLarge(f"The body is larger than {limit >> 20} MiB.")
 
 
 async def _discard(chunks: AsyncIterator[bytes]) -> None:
@@ -45,6 +44,8 @@ async def _discard(chunks: AsyncIterator[bytes]) -> None:
 
 
 def decode(body: bytes, shape: Any) -> Any:
+    if shape is bytes:
+        return body
     body = body.removeprefix(codecs.BOM_UTF8) or b"{}"
     try:
         check_values([msgspec.json.decode(body)])

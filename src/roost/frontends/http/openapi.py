@@ -74,6 +74,8 @@ def _operation(route: Route, schemas: dict[Any, Json]) -> Json:
 
 
 def _content(shape: Any, schemas: dict[Any, Json]) -> Json:
+    if shape is bytes:
+        return {"application/octet-stream": {}}
     first, *others = (schemas[one] for one in _each(shape))
     return {"application/json": {"schema": {"anyOf": [first, *others]} if others else first}}
 

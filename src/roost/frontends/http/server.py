@@ -15,6 +15,7 @@ from roost.engine.features import load, manifests
 from roost.frontends.http import events, lifecycle, manage, messages, openapi, sessions
 from roost.frontends.http.access import load_token
 from roost.frontends.http.app import App
+from roost.frontends.web import pages
 from roost.protocol.errors import RoostError
 
 ADDRESS = "127.0.0.1"
@@ -35,7 +36,7 @@ async def serving(host: Host, port: int, *, on_shutdown: Callable[[], None]) -> 
     """Port 0 takes a free one. `POST /shutdown` calls `on_shutdown`; signals are left to the caller."""
     token = load_token(host.config.home)
     config = uvicorn.Config(
-        App(host, _routes(on_shutdown), token),
+        App(host, _routes(on_shutdown, token), token),
         http="h11",
         ws="none",
         lifespan="off",
@@ -56,9 +57,10 @@ async def serving(host: Host, port: int, *, on_shutdown: Callable[[], None]) -> 
             await _stop(server)
 
 
-def _routes(on_shutdown: Callable[[], None]) -> list[Route]:
+def _routes(on_shutdown: Callable[[], None], token: str) -> list[Route]:
     routes = [*lifecycle.routes(on_shutdown), *messages.ROUTES, *sessions.ROUTES, *events.ROUTES]
     routes += manage.ROUTES
+    routes += pages.routes(token)
     for package, manifest in manifests().items():
         if manifest.routes:
             routes += load(package, manifest.routes)
@@ -71,7 +73,7 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         raise RoostError(
             f"Cannot listen on {ADDRESS}:{port}: {os.strerror(error.errno or 0)}. "
-            "Stop what uses the port, or set `daemon.port` to another."
+            "Stop what uses the port, or choose another with --port (for the daemon, also `daemon.port`)."
         ) from None
     # Connections inherit this. Without it, a body waits for the client to acknowledge the headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

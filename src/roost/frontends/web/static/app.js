@@ -1,5 +1,6 @@
 // The frame around the views, and which one the address asks for.
 import { Problem, IconButton } from "./lib/parts.js";
+import { SignedIn } from "./lib/sign-in.js";
 import { html, render, useEffect, useState } from "./lib/view.js";
 import { Sidebar } from "./views/sidebar/index.js";
 
@@ -38,4 +39,4 @@ function App() {
     </div>`;
 }
 
-render(html`<${App} />`, document.body);
+render(html`<${SignedIn}><${App} /><//>`, document.body);

@@ -1,0 +1,75 @@
+"""`roost serve`."""
+
+import asyncio
+import shlex
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+
+import msgspec
+
+from roost.cli.opening import options_from
+from roost.console.common import config_from
+from roost.console.flags import add_session_flags, positive
+from roost.console.text import printable
+from roost.engine.dispatcher import open_dispatcher
+from roost.frontends.http.server import serving
+from roost.frontends.streams import write
+from roost.frontends.web.link import link, open_in_browser
+from roost.protocol.errors import RoostError, SessionBusy, UsageError
+from roost.settings.config import Config
+from roost.store.store import Store
+
+PORT = 7420
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=positive, default=PORT, metavar="N", help=f"instead of {PORT}")
+    parser.add_argument("--no-open", dest="open", action="store_false", help="only print the link")
+    add_session_flags(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.port > 65535:
+        raise UsageError("--port takes a number up to 65535.")
+    if args.attach or args.once or not args.persist:
+        raise UsageError("--attach, --once and --no-persist belong to `roost run` and `roost chat`.")
+    try:
+        unfinished = asyncio.run(_serve(config_from(args), args))
+    except SessionBusy:
+        raise RoostError(
+            f"Another `roost serve` is using port {args.port}. Open its link, or choose another with --port."
+        ) from None
+    again = printable(shlex.join(["roost", *sys.argv[1:]]))
+    waiting = f"Unfinished runs ({unfinished}) go on then.\n" if unfinished else ""
+    write(sys.stderr, f"\nStopped. Your sessions are saved. To resume: {again}\n{waiting}")
+    return 0
+
+
+async def _serve(config: Config, args: Namespace) -> int:
+    """Returns how many runs are left for the next server on this port."""
+    stopping, view = asyncio.Event(), _first_view(config, args)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with (
+        open_dispatcher(config, f"serve-{args.port}", options_from(args), paused=True) as host,
+        serving(host, args.port, on_shutdown=stopping.set),
+    ):
+        host.resume()
+        address = link(config.home, args.port, view)
+        news = f"The workbench is at {address}\nKeep the link to yourself. Ctrl-C stops the server."
+        write(sys.stdout, (msgspec.json.encode({"url": address}).decode() if args.json else news) + "\n")
+        if args.open:
+            open_in_browser(config.home, address)
+        await stopping.wait()
+        await host.suspend()
+        return len(host.store.runs.queue(host.name))
+
+
+def _first_view(config: Config, args: Namespace) -> str:
+    with closing(Store(config.home)) as store:
+        if args.session:
+            return f"chat/{store.sessions.find(args.session, config.cwd).id}"
+        latest = store.sessions.latest(config.cwd, config.agent_name) if args.resume else None
+    return f"chat/{latest.id}" if latest else ""

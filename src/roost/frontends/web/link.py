@@ -1,0 +1,25 @@
+"""The link that signs a browser in."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from roost.frontends.http.access import browser_token, load_token
+from roost.settings.files import write_text
+
+# `webbrowser` can wait for the browser, print, or start a text browser, so it gets its own process.
+_OPEN = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
+
+
+def link(home: Path, port: int, view: str = "") -> str:
+    """The token is in the fragment, which no request carries. `view` is an address such as `chat/ID`."""
+    return f"http://127.0.0.1:{port}/#token={browser_token(load_token(home))}" + (view and f"/{view}")
+
+
+def open_in_browser(home: Path, address: str) -> None:
+    """By way of a private file, since every user of the machine can read a command line."""
+    page = home / "workbench.html"
+    write_text(page, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">\n', private=True)
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-I", "-c", _OPEN, page.as_uri()]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -1,0 +1,73 @@
+"""The workbench's files, and the way in for a browser."""
+
+import hashlib
+from pathlib import Path
+
+from msgspec import Struct
+
+from roost.core.route import Content, Request, Route
+from roost.frontends.http.access import grant_cookie
+from roost.protocol.errors import NotFound
+from roost.store.runs import DAEMON
+
+STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "cache-control": "no-cache",
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "cross-origin-opener-policy": "same-origin",
+    "referrer-policy": "same-origin",
+}
+
+
+class SignIn(Struct, forbid_unknown_fields=True):
+    token: str
+
+
+class Launch(Struct):
+    workspace: str | None  # where `roost serve` was started; the daemon has none
+    agent: str
+
+
+def routes(token: str) -> list[Route]:
+    async def sign_in(request: Request[SignIn]) -> Content:
+        """Trade the token in the workbench's link for a cookie."""
+        cookie = grant_cookie(request.headers, request.body.token, token)
+        return Content(b"{}", "application/json", {"set-cookie": cookie})
+
+    return [
+        Route("GET", "/", _page, returns=None, public=True),
+        Route("GET", "/static/{name:path}", _file, returns=None, public=True),
+        Route("POST", "/sign-in", sign_in, body=SignIn, public=True),
+        Route("GET", "/launch", _launch, returns=Launch),
+    ]
+
+
+async def _page(request: Request[None]) -> Content:
+    """The workbench."""
+    return _static(request, "index.html")
+
+
+async def _file(request: Request[None]) -> Content:
+    """One of the workbench's files."""
+    return _static(request, request.path["name"])
+
+
+async def _launch(request: Request[None]) -> Launch:
+    """The workspace and the agent that this server was started for."""
+    config = request.host.config
+    return Launch(None if request.host.name == DAEMON else str(config.cwd), config.agent_name)
+
+
+def _static(request: Request[None], name: str) -> Content:
+    file = STATIC / name
+    if {"", ".."} & set(name.split("/")) or file.suffix not in _TYPES or not file.is_file():
+        raise NotFound("There is no such file.")
+    data = file.read_bytes()
+    headers = _HEADERS | {"etag": f'"{hashlib.sha256(data).hexdigest()[:32]}"'}
+    if request.headers.get("if-none-match") == headers["etag"]:
+        return Content(b"", _TYPES[file.suffix], headers, 304)
+    return Content(data, _TYPES[file.suffix], headers)
