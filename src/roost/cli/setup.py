@@ -4,21 +4,19 @@ import asyncio
 import getpass
 import sys
 from argparse import ArgumentParser, Namespace
-from itertools import count
 from typing import get_args
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from roost.console.common import config_from
 from roost.models.probe import probe
-from roost.models.routes import Key, Route, checked_url, find_key, resolve
+from roost.models.routes import Route, checked_url, find_key
 from roost.models.selection import endpoint_for
+from roost.models.setup import Choice, at_address, route_of, save
 from roost.models.vendors import VENDORS, Vendor
 from roost.protocol.errors import ConfigError, RoostError, UsageError
 from roost.settings.config import Config
-from roost.settings.edit import store_credential, update_settings
 from roost.settings.schema import Api, ModelEntry
 
 _MENU = {
@@ -36,12 +34,6 @@ class Answers(Struct, frozen=True):
     base_url: str | None = None
     api: Api | None = None
     test: bool = True
-
-
-class _Choice(Struct, frozen=True):
-    ref: str
-    entry: ModelEntry | None = None  # to be saved under `ref`
-    keys: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -71,7 +63,7 @@ def set_up(config: Config, given: Answers | None = None) -> str:
         choice = _choose(own, given)
         if given.test:
             _say("Making a test call...")
-            _say(f"{asyncio.run(probe(own, _route(own, choice), _say))} answered.")
+            _say(f"{asyncio.run(probe(own, route_of(own, choice), _say))} answered.")
     except RoostError as error:
         kind = UsageError if isinstance(error, UsageError) else ConfigError
         raise kind(f"{error}\nNothing was saved.") from None
@@ -79,27 +71,25 @@ def set_up(config: Config, given: Answers | None = None) -> str:
     return choice.ref
 
 
-def _choose(config: Config, given: Answers) -> _Choice:
+def _choose(config: Config, given: Answers) -> Choice:
     provider = given.provider or _pick_provider(config)
     if provider == "local":
-        return _Choice(f"local/{given.name}" if given.name else "local")
+        return Choice(f"local/{given.name}" if given.name else "local")
     vendor = VENDORS.get(provider)
     url = given.base_url or (None if vendor else _ask("Base URL, such as http://localhost:8000/v1"))
     url = checked_url(url, "The base URL") if url else None
     entry = ModelEntry(name=given.name, provider=vendor.id if vendor else None, api=given.api, base_url=url)
     if not vendor and not url:
         raise UsageError("Another server needs its base URL.")
-    keys: dict[str, str] = {}
-    label = _free_label(config, provider)
+    key = _ask_secret("API key, or nothing if the server needs none") if url else ""
+    choice = at_address(config, provider, entry, key)
     if vendor and vendor.hosted and not url:
-        keys[vendor.key_variables[0]] = _vendor_key(config, vendor, confirm=not given.provider)
-    elif url and (key := _ask_secret("API key, or nothing if the server needs none")):
-        variable = f"ROOST_KEY_{label.upper().replace('-', '_')}"
-        entry, keys = replace(entry, api_key_env=variable), {variable: key}
-    name = given.name or _pick_name(_route(config, _Choice(label, entry, keys)), not given.provider)
+        key = _vendor_key(config, vendor, confirm=not given.provider)
+        choice = replace(choice, keys={vendor.key_variables[0]: key})
+    name = given.name or _pick_name(route_of(config, choice), not given.provider)
     if not url and not given.api:
-        return _Choice(f"{provider}/{name}", None, keys)
-    return _Choice(label, replace(entry, name=name), keys)
+        return Choice(f"{provider}/{name}", None, choice.keys)
+    return replace(choice, entry=replace(choice.entry or entry, name=name))
 
 
 def _pick_provider(config: Config) -> str:
@@ -143,34 +133,13 @@ def _pick_name(route: Route, confirm: bool) -> str:
     raise UsageError("The server does not list its models, so name one, or pass --name.")
 
 
-def _free_label(config: Config, provider: str) -> str:
-    labels = (provider if number == 1 else f"{provider}-{number}" for number in count(1))
-    return next(label for label in labels if label not in config.settings.models)
-
-
-def _route(config: Config, choice: _Choice) -> Route:
-    """Where the choice will lead once it is saved."""
-    models = config.settings.models | ({choice.ref: choice.entry} if choice.entry else {})
-    route = resolve(replace(config, settings=replace(config.settings, models=models)), choice.ref)
-    given = [Key(value, "your answer", "this set-up") for value in choice.keys.values()]
-    return replace(route, key=given[0]) if given else route
-
-
-def _save(config: Config, choice: _Choice) -> None:
-    for variable, key in choice.keys.items():
-        store_credential(config.home, variable, key)
+def _save(config: Config, choice: Choice) -> None:
+    warnings = save(config, choice)
+    if choice.keys:
         print(f"Stored the key in {config.home / 'credentials.yaml'}, which only you can read.")
-        if config.environ.get(variable, key).strip() != key:
-            _say(f"Your environment has a different {variable}, which wins. Run: unset {variable}")
-    changes: dict[str, object] = {"model": choice.ref}
-    if choice.entry:
-        fields = {name: value for name, value in msgspec.to_builtins(choice.entry).items() if value}
-        changes["models"] = {choice.ref: fields}
-    path = config.home / "config.yaml"
-    update_settings(path, changes)
-    print(f"Saved `model: {choice.ref}` in {path}.")
-    if winners := [name for name in ("ROOST_BASE_URL", "ROOST_MODEL") if name in config.environ]:
-        _say(f"Your environment names another model, which wins. Run: unset {' '.join(winners)}")
+    print(f"Saved `model: {choice.ref}` in {config.home / 'config.yaml'}.")
+    for warning in warnings:
+        _say(warning)
 
 
 def _say(line: str) -> None:

@@ -10,6 +10,8 @@ Effort = Literal["minimal", "low", "medium", "high"]
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0)]
 
+SEARCH_KEYS = {"tavily": "TAVILY_API_KEY", "brave": "BRAVE_API_KEY"}
+
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
@@ -107,6 +109,11 @@ class McpServer(Section, frozen=True):
     type: Literal["stdio", "http", "streamable-http", "sse"] | None = None  # as other tools write it
 
 
+class Web(Section, frozen=True):
+    search: Literal["tavily", "brave", "searxng"] | None = None
+    searxng_url: str | None = None
+
+
 class Daemon(Section, frozen=True):
     port: Annotated[int, Meta(ge=1, le=65535)] = 7533
     workers: Count = 5
@@ -129,6 +136,7 @@ class Settings(Section, frozen=True):
     budget: Budget = Budget()
     hooks: Hooks = Hooks()
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)
+    web: Web = Web()
     daemon: Daemon = Daemon()
     channels: dict[str, Any] = field(default_factory=dict)
     gateway: Gateway = Gateway()

@@ -1,0 +1,242 @@
+"""Routes that list, add, test, choose and remove models. No answer holds a key."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from roost.core.host import Host
+from roost.core.route import Request, Route
+from roost.models import routes, setup
+from roost.models.probe import probe
+from roost.models.selection import NoModel, endpoint_for
+from roost.models.vendors import VENDORS
+from roost.protocol.errors import ConfigError, NotFound, RoostError, UsageError
+from roost.protocol.messages import Json
+from roost.protocol.redaction import Redactor
+from roost.settings.config import Config
+from roost.settings.edit import update_settings
+from roost.settings.load import load_beside
+from roost.settings.remove import remove_key
+from roost.settings.schema import Api, ModelEntry
+
+_LOOK_SECONDS = 2
+
+
+class Listed(Struct):
+    name: str  # what `/model` takes
+    provider: str | None = None
+    model: str | None = None
+    host: str | None = None
+    key: str | None = None  # where it is kept
+    removable: bool = False
+    problem: str | None = None
+
+
+class Models(Struct):
+    models: list[Listed]
+    active: str | None
+
+
+class NewModel(Struct, forbid_unknown_fields=True):
+    provider: str  # a vendor, `local` or `custom`
+    model: Annotated[str, Meta(max_length=200)] = ""
+    base_url: Annotated[str, Meta(max_length=2000)] = ""
+    api: Api | None = None
+    key: Annotated[str, Meta(max_length=4000)] = ""
+
+
+class Named(Struct):
+    name: str
+
+
+async def list_models(request: Request[None]) -> Models:
+    """List the models, and name the default. `active` is null while there is none."""
+    return await _models(_config(request.host))
+
+
+async def list_providers(request: Request[None]) -> Json:
+    """List the vendors that work by name."""
+    config = _config(request.host)
+    rows = [
+        {"id": vendor.id, "title": vendor.title, "hosted": vendor.hosted, "keys_page": vendor.keys_page}
+        | {"base_url": vendor.base_url, "models": [card.name for card in vendor.tiers]}
+        | {"key": str(routes.find_key(config, *vendor.key_variables) or "") or None}
+        for vendor in VENDORS.values()
+    ]
+    return {"providers": rows}
+
+
+async def add_model(request: Request[NewModel]) -> Json:
+    """Make a test call and, only if it is answered, save the model as the default."""
+    config, new = _config(request.host), request.body
+    with _without_keys(config, new.key.strip()):
+        choice = await _choice(config, new)
+        await probe(config, setup.route_of(config, choice))
+    return _choose(request.host, choice)
+
+
+async def try_model(request: Request[Named]) -> Json:
+    """Make a test call to a listed model."""
+    config = _config(request.host)
+    await _require(config, request.body.name)
+    with _without_keys(config):
+        return {"answered": await probe(config, routes.resolve(config, request.body.name))}
+
+
+async def choose_model(request: Request[Named]) -> Json:
+    """Make a listed model the default."""
+    await _require(_config(request.host), request.body.name)
+    return _choose(request.host, setup.Choice(request.body.name))
+
+
+async def remove_model(request: Request[None]) -> Json:
+    """Remove a model from the home's settings, and its stored key if no other model uses that."""
+    config, name = _config(request.host), request.query.get("name", "")
+    settings, path = config.settings, config.home / "config.yaml"
+    listed = await _require(config, name)
+    if not listed.removable:
+        raise UsageError(f"{name} is not in {path}: it was found in your environment.")
+    if name in (*settings.fallback, *settings.tiers.values()):
+        raise UsageError(f"{name} is named under `fallback` or `tiers` in {path}. Take it out there first.")
+    others = [other for other in settings.models if other != name]
+    if settings.model == name and others:
+        update_settings(path, {"model": others[0]})
+    elif settings.model == name:
+        remove_key(path, "model")
+    remove_key(path, "models", name)
+    rest = _config(request.host)
+    in_use = [_listed(rest, ref).key for ref in (*others, rest.settings.model, *settings.fallback) if ref]
+    variable, _, place = (listed.key or "").partition(" in ")
+    if place == "credentials.yaml" and listed.key not in in_use and variable not in repr(rest.written):
+        remove_key(config.home / place, variable)
+    request.host.reload()
+    return {"status": "deleted"}
+
+
+def _config(host: Host) -> Config:
+    """As the files are now. A model applies in every folder, so no .env has a say."""
+    return replace(load_beside(host.config, host.config.cwd, host.config.overrides), dotenv={})
+
+
+async def _models(config: Config) -> Models:
+    active = await _active(config)
+    names = dict.fromkeys(filter(None, (*config.settings.models, config.settings.model, active)))
+    return Models([_listed(config, name) for name in names], active)
+
+
+async def _active(config: Config) -> str | None:
+    named = config.environ.get("ROOST_MODEL")
+    if "ROOST_BASE_URL" in config.environ:
+        return f"custom/{named}" if named else "custom"
+    if named := named or config.settings.model:
+        return named
+    route = routes.resolve(config)
+    try:
+        async with asyncio.timeout(_LOOK_SECONDS):
+            return (await endpoint_for(route)).info.id
+    except (NoModel, TimeoutError):
+        return None
+    except ConfigError:
+        return route.entry.provider
+
+
+def _listed(config: Config, name: str) -> Listed:
+    removable = name in (*config.settings.models, config.settings.model)
+    try:
+        route = routes.resolve(config, name)
+    except ConfigError as error:
+        return Listed(name, removable=removable, problem=_redactor(config).text(str(error)))
+    host = urlsplit(route.entry.base_url or "").netloc.rpartition("@")[2] or None
+    key = str(route.key) if route.key else None
+    return Listed(name, route.entry.provider, route.entry.name, host, key, removable)
+
+
+async def _require(config: Config, name: str) -> Listed:
+    for listed in (await _models(config)).models:
+        if listed.name == name:
+            return listed
+    raise NotFound(f"There is no model {name[:80]!r}. GET /models lists them.")
+
+
+async def _choice(config: Config, new: NewModel) -> setup.Choice:
+    name, key, vendor = new.model.strip() or None, new.key.strip(), VENDORS.get(new.provider)
+    if "${" in new.model + new.base_url:
+        raise UsageError("Variables such as ${NAME} can be used only in config.yaml.")
+    if name and len(name.split()) > 1:
+        raise UsageError("A model's name has no spaces.")
+    if new.provider == "local":
+        return setup.Choice(f"local/{name}" if name else "local", ModelEntry(name, "local"))
+    if not vendor and new.provider != "custom":
+        raise UsageError(f"There is no provider {new.provider[:80]!r}. GET /models/providers lists them.")
+    if vendor and new.base_url and vendor.key_variables:
+        raise UsageError(f"{vendor.title}'s key goes only to {vendor.title}. Add this address as `custom`.")
+    url = routes.checked_url(new.base_url, "The base URL") if new.base_url or not vendor else None
+    if url and "@" in urlsplit(url).netloc:
+        raise UsageError("The base URL must hold no name or password. Give the key by itself.")
+    entry = ModelEntry(name, vendor.id if vendor else None, new.api, url)
+    if not name:
+        entry = replace(entry, name=await _default_name(setup.route_of(config, _draft(config, entry, key))))
+    return _draft(config, entry, key)
+
+
+def _draft(config: Config, entry: ModelEntry, key: str) -> setup.Choice:
+    vendor, models = VENDORS.get(entry.provider or ""), config.settings.models
+    ref = f"{entry.provider or 'custom'}/{entry.name}"
+    if vendor and vendor.hosted and models.get(ref, entry) == entry:
+        variable = vendor.key_variables[0]
+        # A model at another address may read the vendor's usual variable too.
+        elsewhere = (other for other in models.values() if other.base_url)
+        if not any(other.provider == vendor.id or other.api_key_env == variable for other in elsewhere):
+            return setup.Choice(ref, entry, {variable: key} if key else {})
+    return setup.at_address(config, ref, entry, key)
+
+
+async def _default_name(route: routes.Route) -> str:
+    if route.vendor and route.vendor.hosted and not route.key:
+        raise UsageError(f"{route.vendor.title} needs a key.")
+    try:
+        return (await endpoint_for(route)).name
+    except ConfigError as error:
+        raise UsageError(str(error).replace("a model with --model", "a model")) from None
+
+
+def _choose(host: Host, choice: setup.Choice) -> Json:
+    config = _config(host)
+    old = config.settings.model or ""
+    provider, _, name = old.partition("/")
+    if old not in config.settings.models and provider in (*VENDORS, "local"):
+        # Only `model` names it, so it would drop off the list.
+        kept = setup.written(ModelEntry(name, provider))
+        update_settings(config.home / "config.yaml", {"models": {old: kept}})
+    warnings = setup.save(config, choice)
+    host.reload()
+    return {"name": choice.ref, "warnings": warnings}
+
+
+def _redactor(config: Config, *given: str) -> Redactor:
+    exported = (config.environ.get(name, "") for name in routes.key_variables(config))
+    return Redactor([*given, *exported, *config.credentials.values()])
+
+
+@contextmanager
+def _without_keys(config: Config, *given: str) -> Iterator[None]:
+    """A server may repeat the key in its refusal."""
+    try:
+        yield
+    except RoostError as error:
+        raise ConfigError(_redactor(config, *given).text(str(error))) from None
+
+
+ROUTES = (
+    Route("GET", "/models", list_models, returns=Models),
+    Route("GET", "/models/providers", list_providers),
+    Route("POST", "/models", add_model, NewModel, status=201),
+    Route("POST", "/models/test", try_model, Named),
+    Route("PUT", "/models/active", choose_model, Named),
+    Route("DELETE", "/models", remove_model, query=("name",)),
+)

@@ -1,0 +1,62 @@
+"""A model that is being added: where it will lead, and how it is saved. For `roost setup` and the API."""
+
+import re
+from itertools import count
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from roost.models.routes import Key, Route, key_variables, resolve
+from roost.protocol.messages import Json
+from roost.settings.config import Config
+from roost.settings.edit import store_credential, update_settings
+from roost.settings.schema import ModelEntry
+
+
+class Choice(Struct, frozen=True):
+    ref: str
+    entry: ModelEntry | None = None  # to be saved under `ref`
+    keys: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+def at_address(config: Config, label: str, entry: ModelEntry, key: str) -> Choice:
+    """A server's key gets a variable that nothing else reads, so it can reach no other address."""
+    labels = (label if number == 1 else f"{label}-{number}" for number in count(1))
+    taken = key_variables(config)
+    label = next(one for one in labels if one not in config.settings.models and _variable(one) not in taken)
+    if not key:
+        return Choice(label, entry)
+    return Choice(label, replace(entry, api_key_env=_variable(label)), {_variable(label): key})
+
+
+def _variable(label: str) -> str:
+    return "ROOST_KEY_" + re.sub("[^A-Z0-9]", "_", label.upper())
+
+
+def route_of(config: Config, choice: Choice) -> Route:
+    """Where the choice will lead once it is saved."""
+    models = config.settings.models | ({choice.ref: choice.entry} if choice.entry else {})
+    route = resolve(replace(config, settings=replace(config.settings, models=models)), choice.ref)
+    given = [Key(value, "your answer", "this set-up") for value in choice.keys.values()]
+    return replace(route, key=given[0]) if given else route
+
+
+def save(config: Config, choice: Choice) -> list[str]:
+    """Make it the default model. Returns a warning for each variable that overrides what was saved."""
+    warnings = []
+    for variable, key in choice.keys.items():
+        store_credential(config.home, variable, key)
+        if config.environ.get(variable, key).strip() != key:
+            warnings.append(f"Your environment has a different {variable}, which wins. Run: unset {variable}")
+    changes: Json = {"model": choice.ref}
+    if choice.entry:
+        changes["models"] = {choice.ref: written(choice.entry)}
+    update_settings(config.home / "config.yaml", changes)
+    if winners := [name for name in ("ROOST_BASE_URL", "ROOST_MODEL") if name in config.environ]:
+        warnings.append(f"Your environment names another model, which wins. Run: unset {' '.join(winners)}")
+    return warnings
+
+
+def written(entry: ModelEntry) -> Json:
+    return {name: value for name, value in msgspec.to_builtins(entry).items() if value}

@@ -1,0 +1,82 @@
+import pytest
+import yaml
+
+from tests.support.daemon import Daemon
+from tests.support.endpoint import ScriptedEndpoint, fail, say
+
+KEY = "plain0words0only"
+
+
+@pytest.fixture
+def other():
+    server = ScriptedEndpoint()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def api(user, endpoint):
+    for name in ("ROOST_BASE_URL", "ROOST_MODEL", "ROOST_API_KEY", "ROOST_API"):
+        user.env.pop(name, None)
+    user.env |= {"OLLAMA_HOST": endpoint.url, "OPENAI_BASE_URL": endpoint.url}
+    return Daemon(user)
+
+
+def custom(server, **more):
+    return {"provider": "custom", "base_url": server.url, "model": "m"} | more
+
+
+def files(user):
+    return {path.name: yaml.safe_load(path.read_text()) for path in user.home.glob("*.yaml")}
+
+
+def test_models_are_added_chosen_and_removed(api, user, endpoint, other):
+    before = files(user)["config.yaml"]
+    assert api.get("/models").body == {"models": [], "active": None}
+    assert api.post("/models", custom(endpoint, key=KEY)).body["name"] == "custom/m"
+    assert api.post("/models", custom(other)).body["name"] == "custom/m-2"
+    assert endpoint.last.headers["authorization"] == f"Bearer {KEY}"
+    assert KEY not in str(other.last.headers)
+    assert api.request("PUT", "/models/active", {"name": "custom/m"}).status == 200
+    assert api.get("/models").body["active"] == "custom/m"
+    assert api.post("/models/test", {"name": "custom/m-2"}).body == {"answered": "custom/m"}
+    assert KEY not in str([api.get(path).body for path in ("/models", "/models/providers", "/config")])
+    assert (user.home / "credentials.yaml").stat().st_mode & 0o777 == 0o600
+
+    assert api.request("DELETE", "/models?name=custom/m").status == 200
+    assert api.get("/models").body["active"] == "custom/m-2"
+    assert not files(user)["credentials.yaml"]
+    assert api.request("DELETE", "/models?name=custom/m-2").status == 200
+    assert files(user)["config.yaml"] == before
+
+
+def test_bad_input_and_a_failed_test_change_nothing(api, user, endpoint, other):
+    before = files(user)
+    endpoint.play(fail(401, f"{KEY} is wrong"))
+    refused = api.post("/models", custom(endpoint, key=KEY))
+    assert refused.status == 400
+    assert "is wrong" in refused.body["error"]
+    assert KEY not in refused.body["error"]
+    for bad in ({"provider": "openai"}, {"provider": "nobody"}, {"base_url": "x"}, {"model": "a b"}):
+        assert api.post("/models", custom(other, **bad)).status == 400
+    assert api.request("PUT", "/models/active", {"name": "absent"}).status == 404
+    assert api.request("DELETE", "/models?name=absent").status == 404
+    assert not other.requests
+    assert files(user) == before
+
+
+def test_a_vendors_key_is_stored_under_its_usual_name_and_goes_nowhere_else(api, user, endpoint, other):
+    endpoint.play(say("OK"))
+    assert api.post("/models", {"provider": "openai", "key": KEY}).status == 201
+    assert files(user)["credentials.yaml"] == {"OPENAI_API_KEY": KEY}
+    assert api.post("/models", custom(other)).status == 201
+    assert KEY not in str(other.last.headers)
+
+
+def test_a_search_key_is_kept_and_never_shown(api, user):
+    assert api.request("PUT", "/web-search", {"search": "brave"}).status == 400
+    assert api.request("PUT", "/web-search", {"search": "searxng", "searxng_url": "x"}).status == 400
+    saved = api.request("PUT", "/web-search", {"search": "brave", "key": KEY}).body
+    assert saved == {"search": "brave", "searxng_url": None, "keys": {"tavily": False, "brave": True}}
+    assert files(user)["credentials.yaml"] == {"BRAVE_API_KEY": KEY}
+    assert api.request("PUT", "/web-search", {"search": None}).body["search"] is None
