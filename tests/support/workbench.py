@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 from tests.support.daemon import Client, free_port
@@ -39,6 +40,12 @@ class Serve(Client):
         assert line, self.log.read_text()
         self.link = json.loads(line)["url"]
         self.token = (self.user.home / "token").read_text().strip()
+
+    def fetch(self, path, **headers):
+        """The status, headers and bytes of an answer that need not be JSON."""
+        with closing(self.send("GET", path, **headers)) as connection:
+            response = connection.getresponse()
+            return response.status, response.headers, response.read()
 
     def kill(self):
         self.process.kill()
@@ -87,7 +94,7 @@ class Bench:
 
         page = page or self.page
         page.evaluate(  # colours in mid-fade are not the design's
-            "document.getAnimations().forEach((a) => a.effect.getTiming().iterations < Infinity && a.finish())"
+            "document.getAnimations().forEach(a => a.effect.getTiming().iterations < Infinity && a.finish())"
         )
         serious = [
             f"{found['id']}: {node['html']}: {node.get('failureSummary')}"

@@ -144,12 +144,27 @@ def _status(home: Path, args: Namespace) -> int:
         print(
             _describe(record) if record else "The daemon is not running. `roost daemon start -d` starts it."
         )
+        if record:
+            print("`roost daemon open` opens its workbench.")
         if failure:
             print(f"Its last start failed: {printable(failure)}")
         if record and record.version != __version__:
             print(f"Roost {__version__} is installed. `roost daemon restart` switches to it.")
         print(f"Unfinished runs: {unfinished}")
     return 0 if record else NOT_RUNNING
+
+
+def _open(home: Path, args: Namespace) -> None:
+    from roost.frontends.web.link import link, open_in_browser
+
+    if not (record := running(home)):
+        raise RoostError("The daemon is not running. `roost daemon start -d` starts it.")
+    address = link(home, record.port)
+    if args.json:
+        print(msgspec.json.encode({"url": address}).decode())
+    else:
+        print(f"The workbench is at {address}\nKeep the link to yourself.")
+        open_in_browser(home, address)
 
 
 def _logs(home: Path, args: Namespace) -> None:
@@ -173,6 +188,7 @@ _ACTIONS = {
     "stop": _stop,
     "restart": _restart,
     "status": _status,
+    "open": _open,
     "logs": _logs,
     "uninstall": _uninstall,
 }

@@ -84,9 +84,13 @@ def spill_folder(home: Path, session_id: str) -> Path:
     return home / "spill" / session_id
 
 
+def attachments_folder(home: Path) -> Path:
+    return home / "attachments"
+
+
 def gate_for(config: Config, state: Mapping[str, Any], session_id: str = "none") -> Gate:
     readable = [repository_root(config.cwd) or config.cwd, spill_folder(config.home, session_id)]
-    return Gate(config, state, readable, _sandbox_problem)
+    return Gate(config, state, [*readable, attachments_folder(config.home)], _sandbox_problem)
 
 
 def _sandbox_problem() -> str | None:

@@ -25,6 +25,10 @@ class NotFound(RoostError):
     http_status = 404
 
 
+class TooLarge(RoostError):
+    http_status = 413
+
+
 class QueueFull(RoostError):
     http_status = 429
 

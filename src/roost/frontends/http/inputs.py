@@ -9,15 +9,11 @@ from typing import Any
 import msgspec
 from starlette.requests import ClientDisconnect, Request
 
-from roost.protocol.errors import RoostError, UsageError
+from roost.protocol.errors import TooLarge, UsageError
 
 MAX_DEPTH = 32
 _DISCARD_SECONDS = 0.5
 _TOO_DEEP = f"The body is nested more than {MAX_DEPTH} levels deep."
-
-
-class TooLarge(RoostError):
-    http_status = 413
 
 
 async def read_body(request: Request, limit: int) -> bytes:

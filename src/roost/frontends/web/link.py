@@ -18,7 +18,7 @@ def link(home: Path, port: int, view: str = "") -> str:
 
 def open_in_browser(home: Path, address: str) -> None:
     """By way of a private file, since every user of the machine can read a command line."""
-    page = home / "workbench.html"
+    page = home / "run" / "workbench.html"  # a folder that no tool can read
     write_text(page, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">\n', private=True)
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-I", "-c", _OPEN, page.as_uri()]
