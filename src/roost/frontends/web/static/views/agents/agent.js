@@ -1,0 +1,59 @@
+// One agent, with a tab for each of its files.
+import { api, path } from "../../lib/api.js";
+import { Confirm } from "../../lib/confirm.js";
+import { Icon } from "../../lib/icons.js";
+import { IconButton, Page } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { keepDraft, readDraft } from "./drafts.js";
+import { Editor } from "./editor.js";
+
+const PARTS = {
+  prompt: { label: "Prompt", hint: "Who it is and how it works. It is read again between turns." },
+  memory: { label: "Memory", hint: "What it remembers between sessions. It writes here too.", sample: "- Releases go out on Tuesdays." },
+  heartbeat: {
+    label: "Checklist",
+    hint: "What it goes through at each heartbeat. That needs the daemon, and heartbeat.every in its settings.",
+    sample: "- Is the disk more than 90% full?",
+  },
+  config: {
+    label: "Settings",
+    hint: "YAML. Secrets show as *** and are kept. Saving a change rewrites the file without its comments.",
+    sample: "cwd: ~/work/site\nheartbeat:\n  every: 30m\ntools:\n  allow: [read_file, grep]",
+  },
+};
+
+export function Agent({ name, part: wanted }) {
+  const parts = Object.keys(PARTS);
+  const part = parts.includes(wanted) ? wanted : "prompt";
+  const [drafts, setDrafts] = useState(() => Object.fromEntries(parts.map((each) => [each, readDraft(name, each)])));
+  const [deleting, setDeleting] = useState(false);
+  function setDraft(draft) {
+    setDrafts((old) => ({ ...old, [part]: draft }));
+    keepDraft(name, part, draft);
+  }
+  async function remove() {
+    await api("DELETE", path`/agents/${name}`);
+    for (const each of parts) keepDraft(name, each, null);
+    location.hash = "#/agents";
+  }
+  const actions = html`
+    <a class="button quiet" href="#/agents">All agents</a>
+    <a class="button" href=${path`#/runs?agent=${name}`}><${Icon} name="receipt" />Its runs</a>
+    <a class="button" href=${path`#/chat?agent=${name}`}><${Icon} name="chat" />Chat with it</a>
+    <${IconButton} icon="trash" label="Delete" onClick=${() => setDeleting(true)} />`;
+  return html`<${Page} title=${name} actions=${actions}>
+    <nav class="away-tabs" aria-label="Its files">
+      ${parts.map(
+        (each) => html`<a href=${path`#/agents/${name}?part=${each}`} aria-current=${each === part ? "page" : undefined}>
+          ${PARTS[each].label}${drafts[each] && html`<span class="away-dot" role="img" aria-label="unsaved"></span>`}
+        </a>`,
+      )}
+    </nav>
+    <${Editor} key=${part} url=${path`/agents/${name}/texts/${part}`} ...${PARTS[part]}
+      draft=${drafts[part]} setDraft=${setDraft} />
+    ${deleting &&
+    html`<${Confirm} title=${`Delete ${name}?`} verb="Delete agent" work=${remove} onClose=${() => setDeleting(false)}>
+      Its prompt, memory, checklist, settings and skills are deleted for good. Its sessions and receipts stay.
+    <//>`}
+  <//>`;
+}

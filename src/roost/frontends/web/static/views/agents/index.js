@@ -1,0 +1,68 @@
+// The named agents, and making a new one.
+import { api, path, useApi } from "../../lib/api.js";
+import { Icon } from "../../lib/icons.js";
+import { Dialog, Empty, Field, Loaded, Page, Problem, useAction } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { Agent } from "./agent.js";
+
+function NewAgent({ onClose }) {
+  const examples = useApi("/agent-examples").data?.examples ?? [];
+  const [name, setName] = useState("");
+  const [prompt, setPrompt] = useState("");
+  const [example, setExample] = useState();
+  const action = useAction();
+  const create = () =>
+    example ? api("POST", path`/agent-examples/${example.name}`, { name }) : api("POST", "/agents", { name, prompt });
+  async function submit(event) {
+    event.preventDefault();
+    if (await action.run(create)) location.hash = path`#/agents/${name}`;
+  }
+  return html`<${Dialog} title="New agent" onClose=${onClose}>
+    <form class="stack" onSubmit=${submit}>
+      <${Field} label="Name" hint="Lower-case letters, digits, - and _.">
+        <input required autocapitalize="off" value=${name} onInput=${(event) => setName(event.target.value)} />
+      <//>
+      <${Field} label="Start from">
+        <select onChange=${({ target }) => setExample(examples.find((known) => known.name === target.value))}>
+          <option value="">My own prompt</option>
+          ${examples.map((known) => html`<option value=${known.name}>The ${known.name} example</option>`)}
+        </select>
+      <//>
+      <${Field} label="Prompt" hint=${example && "Its settings are copied too. You can edit both afterwards."}>
+        <textarea required rows="7" readonly=${Boolean(example)} placeholder="You look after…"
+          value=${example?.prompt ?? prompt} onInput=${(event) => setPrompt(event.target.value)} />
+      <//>
+      <${Problem} error=${action.error} />
+      <div class="row">
+        <button class="primary" disabled=${action.busy}>Create</button>
+        <button type="button" class="quiet" onClick=${onClose}>Cancel</button>
+      </div>
+    </form>
+  <//>`;
+}
+
+function Tile({ name }) {
+  const { data, error } = useApi(path`/agents/${name}/texts/prompt`);
+  return html`<a class="card away-agent" href=${path`#/agents/${name}`}>
+    <h2 class="row"><${Icon} name="agent" />${name}</h2>
+    <p class="muted small away-prompt">${data?.text.trim().split("\n")[0].replace(/^#+ /, "") ?? error?.message}</p>
+  </a>`;
+}
+
+function Agents() {
+  const loading = useApi("/agents");
+  const [adding, setAdding] = useState(false);
+  const add = html`<button class="primary" onClick=${() => setAdding(true)}><${Icon} name="plus" />New agent</button>`;
+  return html`<${Page} title="Agents" lead="Each has its own prompt, memory, checklist and settings." actions=${add}>
+    <${Loaded} from=${loading}>${({ agents }) =>
+      agents.length
+        ? html`<div class="away-fields">${agents.map(({ name }) => html`<${Tile} key=${name} name=${name} />`)}</div>`
+        : html`<${Empty} icon="agent" title="No agents yet">
+            <p>Give a job that comes back an agent of its own. Write a prompt, or start from an example.</p>
+          <//>`}<//>
+    ${adding && html`<${NewAgent} onClose=${() => setAdding(false)} />`}
+  <//>`;
+}
+
+export default ({ id, query }) =>
+  id ? html`<${Agent} key=${id} name=${id} part=${query.get("part")} />` : html`<${Agents} />`;

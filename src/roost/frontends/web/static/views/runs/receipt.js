@@ -1,0 +1,81 @@
+// One run: what it was asked, what it did, and taking that back.
+import { api, path, useApi } from "../../lib/api.js";
+import { Confirm } from "../../lib/confirm.js";
+import { duration, moment, money } from "../../lib/format.js";
+import { Icon } from "../../lib/icons.js";
+import { Markdown } from "../../lib/markdown.js";
+import { Badge, Loaded, Page, Problem, useAction } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { Status, STATUSES, triggerName } from "./status.js";
+
+const TONES = { created: "good", deleted: "bad", conflict: "warn" };
+
+const Files = ({ files }) => html`<ul class="away-files">
+  ${files.map(
+    (file) => html`<li>
+      <${Badge} tone=${TONES[file.kind]}>${file.kind}<//>
+      <span><code>${file.path}</code> <span class="muted small">${file.reason}</span></span>
+    </li>`,
+  )}
+</ul>`;
+
+function Facts({ run }) {
+  const facts = {
+    Trigger: [triggerName(run), run.source !== run.agent && run.source].filter(Boolean).join(" "),
+    Agent: run.agent && html`<a href=${path`#/agents/${run.agent}`}>${run.agent}</a>`,
+    When: moment(run.created_at),
+    Took: run.started_at && run.finished_at && duration(new Date(run.finished_at) - new Date(run.started_at)),
+    Cost: run.cost_usd == null ? "Not known" : money(run.cost_usd),
+    Delivery: run.delivery ?? "Not sent",
+  };
+  const known = Object.entries(facts).filter(([, value]) => value);
+  return html`<dl class="away-facts">${known.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+function Undone({ result: { files, conflicts, crashed } }) {
+  const reverted = files.map((file) => ({ ...file, kind: file.kind === "deleted" ? "removed" : "restored" }));
+  return html`<section class="card stack" role="status">
+    <h2>${conflicts.length ? "Undone, except for conflicts" : "Undone"}</h2>
+    ${conflicts.length > 0 && html`<p class="muted">A file with a conflict was left as it is.</p>`}
+    ${crashed && html`<p class="away-note">That run was killed, so edits made after it may be among these.</p>`}
+    <${Files} files=${[...conflicts.map((file) => ({ ...file, kind: "conflict" })), ...reverted]} />
+  </section>`;
+}
+
+export function Receipt({ id }) {
+  const [loading, stopping] = [useApi(path`/runs/${id}`), useAction()];
+  const [asking, setAsking] = useState(false);
+  const [undone, setUndone] = useState();
+  const run = loading.data;
+  const stop = () => stopping.run(() => api("POST", path`/runs/${id}/stop`));
+  const undo = async () => setUndone(await api("POST", path`/runs/${id}/undo`));
+  const actions = html`
+    <a class="button quiet" href="#/runs">All runs</a>
+    ${run?.session_id && html`<a class="button" href=${path`#/chat/${run.session_id}`}><${Icon} name="chat" />Open session</a>`}
+    ${run && !run.finished_at && html`<button disabled=${stopping.busy} onClick=${stop}><${Icon} name="stop" />Stop</button>`}
+    ${run?.finished_at && run.files.length > 0 && !undone &&
+    html`<button onClick=${() => setAsking(true)}><${Icon} name="undo" />Undo</button>`}`;
+  return html`<${Page} title="Receipt" lead=${id} actions=${actions}>
+    <${Problem} error=${stopping.error} />
+    ${undone && html`<${Undone} result=${undone} />`}
+    <${Loaded} from=${loading}>${() => html`
+      <section class="card stack">
+        <p class="row">
+          <${Status} status=${run.status} />
+          <span class="grow">${run.reason ?? STATUSES[run.status]?.meaning}</span>
+          ${run.status === "waiting" && html`<a class="button primary" href="#/inbox">Answer</a>`}
+        </p>
+        <${Facts} run=${run} />
+      </section>
+      <section class="card stack"><h2>Prompt</h2><p class="away-text">${run.prompt}</p></section>
+      ${run.reply && html`<section class="card stack"><h2>Reply</h2><${Markdown} text=${run.reply} /></section>`}
+      <section class="card stack">
+        <h2>Files changed</h2>
+        ${run.files.length ? html`<${Files} files=${run.files} />` : html`<p class="muted">None on record.</p>`}
+      </section>`}<//>
+    ${asking &&
+    html`<${Confirm} title="Undo this run?" verb="Undo its changes" work=${undo} onClose=${() => setAsking(false)}>
+      Its files go back to how they were. Any that were edited since are left alone.
+    <//>`}
+  <//>`;
+}

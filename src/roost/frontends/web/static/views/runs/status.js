@@ -1,0 +1,26 @@
+import { Badge } from "../../lib/parts.js";
+import { html } from "../../lib/view.js";
+
+export const STATUSES = {
+  running: { tone: "accent", meaning: "It is queued or working." },
+  waiting: { tone: "warn", meaning: "It waits for your answer." },
+  verified: { tone: "good", meaning: "It finished, and its check passed." },
+  unverified: { meaning: "It finished. No check confirmed the result." },
+  blocked: { tone: "warn", meaning: "A step was refused." },
+  failed: { tone: "bad", meaning: "An error, a limit or a failed check ended it." },
+  cancelled: { meaning: "It was stopped." },
+  missed: { tone: "warn", meaning: "Its time passed without it." },
+};
+
+export const TRIGGERS = {
+  schedule: "Schedule",
+  heartbeat: "Heartbeat",
+  watch: "File watcher",
+  channel: "Chat channel",
+  message: "API message",
+  person: "You",
+};
+
+export const triggerName = (run) => TRIGGERS[run.trigger] ?? run.trigger;
+
+export const Status = ({ status }) => html`<${Badge} tone=${STATUSES[status]?.tone}>${status}<//>`;

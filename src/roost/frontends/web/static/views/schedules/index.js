@@ -1,0 +1,85 @@
+// Prompts that the daemon runs at set times.
+import { api, path, useApi } from "../../lib/api.js";
+import { Confirm } from "../../lib/confirm.js";
+import { folderName, fromNow, money } from "../../lib/format.js";
+import { Icon } from "../../lib/icons.js";
+import { Badge, Empty, IconButton, Loaded, Page, Problem, useAction } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { Status } from "../runs/status.js";
+import { ScheduleForm } from "./form.js";
+
+/** The server writes each time as the clock of the schedule's zone shows it, so no zone is applied here. */
+function wallClock(iso) {
+  const parts = { weekday: "short", day: "numeric", month: "short", hour: "numeric", minute: "2-digit" };
+  const year = iso.startsWith(new Date().getFullYear()) ? undefined : "numeric";
+  return new Date(`${iso.slice(0, 16)}Z`).toLocaleString(undefined, { ...parts, year, timeZone: "UTC" });
+}
+
+function NextTimes({ schedule: { enabled, next_times, sync_status, tz } }) {
+  if (sync_status === "failed") return html`<${Problem} error="Its times cannot be worked out. Edit it to mend them." />`;
+  if (!next_times.length) return html`<p class="muted small">${enabled ? "It has no time left to run." : "It is switched off."}</p>`;
+  return html`<p class="row small">
+    <span class="muted">Next ${fromNow(next_times[0])}</span>
+    ${next_times.map((due) => html`<time class="away-time" datetime=${due}>${wallClock(due)}</time>`)}
+    <span class="muted">${tz}</span>
+  </p>`;
+}
+
+function Schedule({ schedule, onEdit, onDelete }) {
+  const { id, prompt, cron, every, at, agent, cwd, check, budget_usd, enabled, last_run } = schedule;
+  const [action, url] = [useAction(), path`/schedules/${id}`];
+  const facts = [cwd && `in ${folderName(cwd)}`, check && `check: ${check}`, budget_usd != null && `at most ${money(budget_usd)}`];
+  return html`<article class="card stack">
+    <div class="away-head">
+      <h2 class="away-prompt grow">${prompt}</h2>
+      <button role="switch" class="away-switch" aria-checked=${enabled} aria-label="Enabled"
+        onClick=${() => action.run(() => api("PATCH", url, { enabled: !enabled }))}></button>
+    </div>
+    <p class="row small">
+      ${agent && html`<${Badge} tone="accent">${agent}<//>`}
+      ${cron ? html`<code>${cron}</code>` : every ? `Every ${every}` : `Once, ${wallClock(at)}`}
+      <span class="muted" title=${cwd}>${facts.filter(Boolean).join(" · ")}</span>
+    </p>
+    <${NextTimes} schedule=${schedule} />
+    <${Problem} error=${action.error} />
+    <div class="row away-foot">
+      <span class="row grow small muted">
+        ${last_run ? html`<a href=${path`#/runs/${last_run.id}`}>Last run</a><${Status} status=${last_run.status} />` : "Not run yet"}
+      </span>
+      <button disabled=${action.busy} onClick=${() => action.run(() => api("POST", `${url}/run`))}>
+        <${Icon} name="play" />Run now
+      </button>
+      <${IconButton} icon="edit" label="Edit" onClick=${onEdit} />
+      <${IconButton} icon="trash" label="Delete" onClick=${onDelete} />
+    </div>
+  </article>`;
+}
+
+export default function Schedules() {
+  const loading = useApi("/schedules");
+  const [editing, setEditing] = useState();
+  const [deleting, setDeleting] = useState();
+  const add = html`<button class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />New schedule</button>`;
+  return html`<${Page} title="Schedules" lead="Prompts that run at set times, each in a new session." actions=${add}>
+    <${Loaded} from=${loading}>${({ schedules, daemon_running }) => html`
+      ${!daemon_running &&
+      html`<p class="away-note row">
+        <span class="grow">No daemon is running, so no schedule runs. Start one with <code>roost daemon start -d</code></span>
+        <button onClick=${loading.reload}>Check again</button>
+      </p>`}
+      ${schedules.map(
+        (schedule) => html`<${Schedule} key=${schedule.id} schedule=${schedule}
+          onEdit=${() => setEditing(schedule)} onDelete=${() => setDeleting(schedule)} />`,
+      )}
+      ${!schedules.length &&
+      html`<${Empty} icon="clock" title="No schedules yet">
+        <p>Have the failing tests fixed each morning, or the week summed up on Fridays. Each run leaves a receipt.</p>
+      <//>`}`}<//>
+    ${editing && html`<${ScheduleForm} schedule=${editing} onClose=${() => setEditing()} />`}
+    ${deleting &&
+    html`<${Confirm} title="Delete this schedule?" verb="Delete schedule" onClose=${() => setDeleting()}
+      work=${() => api("DELETE", path`/schedules/${deleting.id}`)}>
+      <b class="away-prompt">${deleting.prompt}</b>Its receipts stay, and a run in progress goes on.
+    <//>`}
+  <//>`;
+}
