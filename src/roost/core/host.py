@@ -8,6 +8,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from roost.core.command import CommandResult
+from roost.core.context import Context
 from roost.core.journal import Listener
 from roost.protocol.errors import QueueFull, UsageError
 from roost.protocol.operations import Control
@@ -46,6 +47,12 @@ class Host(Protocol):
 
     async def command(self, session_id: str, line: str) -> CommandResult:
         """Run a slash command in a session that is not busy."""
+
+    def context(self, session_id: str) -> Context | None:
+        """The session's main agent, if the session is open in this process."""
+
+    async def open(self, session_id: str) -> Context:
+        """The same, opening the session for a person if need be."""
 
     def reload(self) -> None:
         """Read the settings again. Bad ones raise, and the old ones stay."""

@@ -3,16 +3,18 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from roost.core.command import CommandResult
+from roost.core.context import Context
 from roost.core.host import enqueue
 from roost.core.journal import Listener
 from roost.engine.commands import run_command
+from roost.engine.conversation import Conversation
 from roost.engine.receipts import Progress, progress_of, receipt, status_of
 from roost.engine.residents import Residents
 from roost.protocol.errors import SessionBusy, StorageError, describe
@@ -108,14 +110,27 @@ class Dispatcher:
             self.store.deliver(session_id, operation)
 
     async def command(self, session_id: str, line: str) -> CommandResult:
-        session = self.store.sessions.require(session_id)
+        if (conversation := self.residents.get(session_id)) and conversation.busy:
+            return await run_command(conversation, line)  # a few can run beside a turn
         if session_id in self._active:
-            if (conversation := self.residents.get(session_id)) and conversation.busy:
-                return await run_command(conversation, line)  # a few can run beside a turn
             raise SessionBusy("The session is working. Wait for it, or stop it first.")
-        job = Job(prompt=line, trigger="person", session_id=session_id, agent=session.agent, cwd=session.cwd)
-        async with self.residents.use(self.config, job, as_it_is=True) as conversation:
+        async with self._for_a_person(session_id) as conversation:
             return await run_command(conversation, line)
+
+    def context(self, session_id: str) -> Context | None:
+        conversation = self.residents.get(session_id)
+        return conversation.ctx if conversation else None
+
+    async def open(self, session_id: str) -> Context:
+        if ctx := self.context(session_id):
+            return ctx
+        async with self._for_a_person(session_id) as conversation:
+            return conversation.ctx
+
+    def _for_a_person(self, session_id: str) -> AbstractAsyncContextManager[Conversation]:
+        session = self.store.sessions.require(session_id)
+        job = Job(prompt="", trigger="person", session_id=session_id, agent=session.agent, cwd=session.cwd)
+        return self.residents.use(self.config, job, as_it_is=True)
 
     def reload(self) -> None:
         self.config = reload_config(self.config)

@@ -32,6 +32,8 @@ MIGRATIONS = (
     );
     CREATE INDEX events_by_session ON events (session_id);
     CREATE INDEX responses_by_time ON events (ts) WHERE type = 'model.response';
+    CREATE INDEX landmarks ON events (session_id, type) WHERE type = 'turn.started' OR type = 'state.set'
+        OR type = 'model.response' OR type = 'history.rewound' OR type = 'context.compacted';
 
     CREATE TABLE said (
         seq INTEGER PRIMARY KEY,

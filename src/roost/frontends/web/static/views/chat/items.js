@@ -1,0 +1,82 @@
+// One thing in a turn: a message, a tool call, a sub-agent or a note.
+import { duration } from "../../lib/format.js";
+import { Icon } from "../../lib/icons.js";
+import { Code, Diff, Markdown } from "../../lib/markdown.js";
+import { Badge } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+
+const LONG_MESSAGE = 1200;
+
+/** Its body is drawn only while it is open. */
+function Fold({ class: name, summary, startOpen = false, children }) {
+  const [chosen, choose] = useState();
+  const open = chosen ?? startOpen;
+  const toggle = (event) => (event.preventDefault(), choose(!open));
+  return html`<details class="fold ${name}" open=${open}>
+    <summary onClick=${toggle}><${Icon} name="chevron" />${summary}</summary>
+    ${open && html`<div class="fold-body stack">${children}</div>`}
+  </details>`;
+}
+
+export const Output = ({ text }) =>
+  /^@@ -\d/m.test(text) ? html`<${Diff} text=${text} />` : html`<pre class="output" tabindex="0">${text}</pre>`;
+
+const Picture = ({ media_type, data }) =>
+  html`<img class="picture" alt="Attached image" src="data:${media_type};base64,${data}" />`;
+
+export function Said({ text, images = [], waiting }) {
+  const [whole, setWhole] = useState(false);
+  const cut = !whole && text.length > LONG_MESSAGE;
+  return html`<div class="said ${waiting ? "waiting" : ""}">
+    <span class="unseen">You: </span>
+    ${images.map(Picture)}
+    <p>${cut ? `${text.slice(0, LONG_MESSAGE)}…` : text}</p>
+    ${cut && html`<button class="quiet small" onClick=${() => setWhole(true)}>Show all</button>`}
+    ${waiting && html`<small class="muted">${waiting}</small>`}
+  </div>`;
+}
+
+const Reply = ({ text, thought, streaming, live }) => html`
+  ${thought &&
+  html`<${Fold} class="thought" summary=${streaming && live && !text ? "Thinking…" : "Thinking"}><p>${thought}</p><//>`}
+  ${text && html`<div class="reply"><${Markdown} text=${text} streaming=${streaming && live} /></div>`}`;
+
+function Status({ failed, done, ms, live, label = "running" }) {
+  if (failed) return html`<${Badge} tone="bad">failed<//>`;
+  if (done) return html`<span class="muted small">${duration(ms)}</span>`;
+  return html`<${Badge} tone=${live ? "accent" : ""}>${live ? label : "interrupted"}<//>`;
+}
+
+function Tool({ tool, args, started, asking, reason, result, display, ms, live }) {
+  const isText = (value) => typeof value === "string";
+  const subject = [args.command, args.pattern, args.path, args.url, args.query, ...Object.values(args)].find(isText);
+  const label = asking ? "needs you" : started ? "running" : "waiting";
+  const summary = html`<b>${tool}</b><code class="grow clip">${subject?.slice(0, 200)}</code>
+    <${Status} failed=${result?.error} done=${result} ms=${ms} live=${live} label=${label} />`;
+  const input = isText(args.command)
+    ? html`<${Code} text=${args.command} language="bash" />`
+    : html`<${Code} text=${JSON.stringify(args, null, 2)} language="json" />`;
+  return html`<${Fold} class="tool" summary=${summary} startOpen=${/^@@ -\d/m.test(display ?? "")}>
+    ${!display && input}
+    ${result && html`<${Output} text=${display || result.text} />`}
+    ${result?.images?.map(Picture)}
+    ${reason && html`<p class="muted small">${reason}</p>`}
+  <//>`;
+}
+
+function Child({ role, description, items, done, error, duration_ms, live }) {
+  const summary = html`<${Icon} name="agent" /><b>${role}</b><span class="grow clip">${description}</span>
+    <${Status} failed=${error} done=${done} ms=${duration_ms} live=${live} />`;
+  return html`<${Fold} class="tool child" summary=${summary}>
+    <${Items} items=${items} live=${live && !done} />${error && html`<p class="note bad">${error}</p>`}
+  <//>`;
+}
+
+const Note = ({ text, tone = "", detail }) =>
+  detail
+    ? html`<${Fold} class="note ${tone}" summary=${text}><${Output} text=${detail} /><//>`
+    : html`<p class="note ${tone}">${text}</p>`;
+
+const KINDS = { user: Said, reply: Reply, tool: Tool, child: Child, note: Note };
+
+export const Items = ({ items, live }) => items.map((item) => html`<${KINDS[item.kind]} ...${item} live=${live} />`);

@@ -1,0 +1,96 @@
+// Keeps a session's turns and state in step with its log.
+import { api, path, useApi } from "../../lib/api.js";
+import { useEffect, useMemo, useRef, useState } from "../../lib/view.js";
+import { EVENT_TYPES, fold, newTurn, turnsOf } from "./transcript.js";
+
+const RECONNECT_MS = 1000;
+const BUSY_POLL_MS = 3000; // a process that dies logs nothing
+
+/** The position `after` only moves forward, so no event is shown twice however often the stream is opened. */
+class Follower {
+  constructor(id, onChange, onNews) {
+    Object.assign(this, { id, onChange, onNews });
+  }
+
+  load = async () => {
+    this.disconnect();
+    try {
+      const page = await api("GET", path`/sessions/${this.id}/turns`);
+      Object.assign(this, page, { turns: turnsOf(page), error: undefined });
+      this.connect();
+    } catch (error) {
+      this.error = error;
+    }
+    this.onChange();
+  };
+
+  loadEarlier = async () => {
+    const [first] = this.turns;
+    const page = await api("GET", path`/sessions/${this.id}/turns?before=${first.number}`);
+    if (this.turns[0] === first) Object.assign(this, { turns: [...turnsOf(page), ...this.turns], earlier: page.earlier });
+    this.onChange();
+  };
+
+  connect = () => {
+    this.disconnect();
+    if (document.hidden || this.closed || !this.turns) return;
+    this.source = new EventSource(path`/sessions/${this.id}/events?after=${this.after}`);
+    for (const type of EVENT_TYPES) this.source.addEventListener(type, ({ data }) => this.take(JSON.parse(data)));
+    this.source.onopen = () => this.setOffline(false);
+    this.source.onerror = () => {
+      this.disconnect();
+      this.timer = setTimeout(this.connect, RECONNECT_MS);
+      this.setOffline(true);
+    };
+  };
+
+  disconnect() {
+    clearTimeout(this.timer);
+    this.source?.close();
+  }
+
+  close() {
+    this.closed = true;
+    this.disconnect();
+  }
+
+  setOffline(offline) {
+    this.offline = offline;
+    this.onNews();
+    this.onChange();
+  }
+
+  take(event) {
+    this.after = event.seq;
+    if (!event.type.endsWith(".delta")) this.onNews();
+    if (event.type === "history.rewound") return this.load();
+    if (event.type === "turn.started" && !event.parent_agent_id) this.turns.push(newTurn(++this.started));
+    fold(this.turns.at(-1), event);
+    this.onChange();
+  }
+}
+
+function atMostEvery(ms, work) {
+  let timer;
+  return () => (timer ??= setTimeout(() => ((timer = undefined), work()), ms));
+}
+
+export function useSession(id) {
+  const [, redraw] = useState();
+  const { data, error, reload } = useApi(path`/sessions/${id}/state`);
+  const state = useRef();
+  state.current = data ?? state.current;
+  const log = useMemo(() => new Follower(id, atMostEvery(16, () => redraw({})), atMostEvery(40, reload)), [id]);
+  const gone = error?.status === 404;
+  useEffect(() => {
+    if (gone) return;
+    log.load();
+    document.addEventListener("visibilitychange", log.connect);
+    return () => (document.removeEventListener("visibilitychange", log.connect), log.close());
+  }, [log, gone]);
+  useEffect(() => {
+    const timer = state.current?.busy && setInterval(() => document.hidden || reload(), BUSY_POLL_MS);
+    return () => clearInterval(timer);
+  }, [state.current?.busy]);
+  return { log, state: state.current, gone, error: log.error ?? (log.offline ? undefined : error), reload };
+}

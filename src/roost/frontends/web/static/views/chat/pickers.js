@@ -1,0 +1,27 @@
+import { useApi } from "../../lib/api.js";
+import { html } from "../../lib/view.js";
+
+const MODES = {
+  default: "Ask first",
+  acceptEdits: "Accept edits",
+  auto: "Auto, sandboxed",
+  plan: "Plan",
+  dontAsk: "Never ask",
+  bypassPermissions: "Bypass permissions",
+};
+
+/** `choose("model" or "mode", value)`. A null `mode` is one that another process holds. */
+export function Pickers({ model, mode, busy, choose }) {
+  const { models = [], active } = useApi("/models").data ?? {};
+  const current = model ?? active ?? "";
+  const names = new Set([current, ...models.map(({ name }) => name)]);
+  const onChange = (what) => (event) => choose(what, event.target.value);
+  return html`
+    <select aria-label="Model" value=${current} disabled=${busy} onChange=${onChange("model")}>
+      ${[...names].map((name) => html`<option value=${name}>${name || "Default model"}</option>`)}
+    </select>
+    ${mode &&
+    html`<select aria-label="Mode" class=${mode} value=${mode} onChange=${onChange("mode")}>
+      ${Object.entries(MODES).map(([name, label]) => html`<option value=${name}>${label}</option>`)}
+    </select>`}`;
+}

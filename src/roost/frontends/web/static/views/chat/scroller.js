@@ -1,0 +1,47 @@
+// The scrolling part of a conversation. It follows the end, and keeps its place when earlier turns arrive.
+import { IconButton, Problem, useAction } from "../../lib/parts.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../../lib/view.js";
+
+const NEAR_END = 40;
+const NEAR_START = 400;
+
+/** A change of `jump` goes to the end. */
+export function Scroller({ log, jump, children }) {
+  const [box, following, seen] = [useRef(), useRef(true), useRef({})];
+  const [away, setAway] = useState(false);
+  const earlier = useAction();
+  const loadEarlier = () => earlier.busy || earlier.run(log.loadEarlier);
+  const follow = () => following.current && box.current?.scrollTo(0, box.current.scrollHeight);
+  const toEnd = () => ((following.current = true), follow());
+  useEffect(() => {
+    const observer = new ResizeObserver(follow);
+    for (const element of [box.current, box.current.firstElementChild]) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(toEnd, [jump]);
+  useLayoutEffect(() => {
+    const { first, offset } = seen.current;
+    if (first?.isConnected) box.current.scrollTop += first.offsetTop - offset;
+    const now = box.current.querySelector(".turn:not(:empty)");
+    seen.current = { ...seen.current, first: now, offset: now?.offsetTop };
+  });
+  function onScroll() {
+    const { scrollTop, scrollHeight, clientHeight } = box.current;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END) following.current = true;
+    else if (scrollTop < seen.current.top) following.current = false;
+    seen.current.top = scrollTop;
+    setAway(!following.current);
+    if (log.earlier && !following.current && scrollTop < NEAR_START && !earlier.error) loadEarlier();
+  }
+  // What a person unfolds must not be scrolled away from under them.
+  const onClick = ({ target }) => target.closest("summary") && (following.current = false);
+  return html`<div class="scroller" ref=${box} onScroll=${onScroll} onClick=${onClick}
+      tabindex="0" role="region" aria-label="Conversation">
+    <div class="column">
+      ${log.earlier && html`<button class="quiet" onClick=${loadEarlier}>Show earlier turns</button>`}
+      <${Problem} error=${earlier.error} />
+      ${children}
+    </div>
+    <div class="to-end">${away && html`<${IconButton} icon="send" label="Go to the end" onClick=${toEnd} />`}</div>
+  </div>`;
+}

@@ -1,0 +1,64 @@
+// A conversation before its first message.
+import { api, useApi } from "../../lib/api.js";
+import { folderName } from "../../lib/format.js";
+import { Empty, Problem, useAction } from "../../lib/parts.js";
+import { html, useRef, useState } from "../../lib/view.js";
+import { Composer } from "./composer.js";
+import { useDraft } from "./draft.js";
+import { follow, loadCommands, sendInput } from "./input.js";
+import { Pickers } from "./pickers.js";
+
+export function Start({ cwd, agent }) {
+  const place = useApi(`/sessions/defaults?${new URLSearchParams({ cwd, agent })}`);
+  const models = useApi("/models").data;
+  const draft = useDraft(`new.${agent}.${cwd}`);
+  const [chosen, setChosen] = useState({});
+  const { busy, error, run } = useAction();
+  const made = useRef();
+
+  // A session that fails to open is discarded, so the next try makes another.
+  async function inSession(work) {
+    try {
+      return await work((await (made.current ??= api("POST", "/sessions", { cwd, agent }))).id);
+    } catch (failure) {
+      if (failure.status) made.current = undefined;
+      else await made.current.catch(() => (made.current = undefined));
+      throw failure;
+    }
+  }
+
+  const send = (text, more, onTaken) =>
+    run(async () => {
+      await inSession(loadCommands); // opens it, so that a missing model or key is told before the draft goes
+      await inSession(async (id) => {
+        for (const [what, value] of Object.entries(chosen)) if (value) await sendInput(id, `/${what} ${value}`);
+        const taken = await sendInput(id, text, more);
+        onTaken();
+        follow(id, place.data?.cwd ?? cwd, text, taken);
+      });
+    });
+
+  const welcome =
+    models && !models.active && !models.models.length
+      ? html`<${Empty} icon="settings" title="Choose a model to begin">
+          <p>Roost works with a hosted model, a server of your own, or a small model on this machine.</p>
+          <a class="button primary" href="#/settings">Set up a model</a>
+        <//>`
+      : html`<${Empty} icon="chat" title="What shall we work on?">
+          ${place.data && html`<p title=${place.data.cwd}>${agent || "Roost"} works in <b>${folderName(place.data.cwd)}</b>.</p>`}
+        <//>`;
+  return html`<div class="chat start">
+    <h1 class="unseen">New conversation</h1>
+    <div class="dock column">
+      ${welcome}
+      <${Problem} error=${place.error ?? error} />
+      <${Composer} draft=${draft} send=${send} loadCommands=${() => inSession(loadCommands)}>
+        <${Pickers} model=${chosen.model} mode=${chosen.mode ?? place.data?.mode}
+          choose=${(what, value) => setChosen({ ...chosen, [what]: value })} />
+      <//>
+      <p class="muted small hint" role="status">
+        ${busy ? "Starting…" : "Enter sends, Shift+Enter adds a line. Start with ! to run a command yourself."}
+      </p>
+    </div>
+  </div>`;
+}
