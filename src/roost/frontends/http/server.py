@@ -15,7 +15,16 @@ from roost.engine.features import load, manifests
 from roost.frontends.http import events, lifecycle, manage, messages, openapi, sessions
 from roost.frontends.http.access import load_token
 from roost.frontends.http.app import App
-from roost.frontends.web import attachments, chat_routes, model_routes, pages, search_routes
+from roost.frontends.web import (
+    attachments,
+    chat_routes,
+    highlight_routes,
+    model_routes,
+    pages,
+    search_routes,
+    session_routes,
+    workspace_routes,
+)
 from roost.protocol.errors import RoostError
 
 ADDRESS = "127.0.0.1"
@@ -60,6 +69,7 @@ async def serving(host: Host, port: int, *, on_shutdown: Callable[[], None]) -> 
 def _routes(on_shutdown: Callable[[], None], token: str) -> list[Route]:
     routes = [*lifecycle.routes(on_shutdown), *messages.ROUTES, *sessions.ROUTES, *events.ROUTES]
     routes += manage.ROUTES
+    routes += [*session_routes.ROUTES, *workspace_routes.ROUTES, *highlight_routes.ROUTES]
     routes += chat_routes.ROUTES
     routes += [*pages.routes(token), *attachments.ROUTES]
     routes += model_routes.ROUTES

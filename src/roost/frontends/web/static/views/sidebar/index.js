@@ -1,11 +1,121 @@
-// The navigation beside every view.
+// The navigation beside every view. On a phone it is a drawer.
+import { useApi } from "../../lib/api.js";
 import { Icon } from "../../lib/icons.js";
-import { html } from "../../lib/view.js";
+import { Badge, IconButton, Loaded } from "../../lib/parts.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../../lib/view.js";
+import { OpenWorkspace } from "./browser.js";
+import { Results } from "./search.js";
+import { SessionList } from "./sessions.js";
+import { Workspace } from "./workspace.js";
 
-const PLACES = { inbox: "inbox", runs: "receipt", schedules: "clock", agents: "agent", insight: "chart", settings: "settings" };
+const PLACES = {
+  inbox: ["Inbox", "inbox"],
+  runs: ["Runs", "receipt"],
+  schedules: ["Schedules", "clock"],
+  agents: ["Agents", "agent"],
+  insight: ["Insight", "chart"],
+  settings: ["Settings", "settings"],
+};
+const FOLDERS = 12;
+const phone = matchMedia("(max-width: 46rem)");
 
-export const Sidebar = ({ route }) => html`<aside class="sidebar"><nav aria-label="Views" class="stack">
-  <a href="#/chat">New chat</a>
-  ${Object.entries(PLACES).map(([name, icon]) => html`
-    <a href="#/${name}" aria-current=${route.name === name && "page"}><${Icon} name=${icon} />${name}</a>`)}
-</nav></aside>`;
+export function Sidebar({ route, open, onClose }) {
+  const [archived, setArchived] = useState(false);
+  const [limit, setLimit] = useState(FOLDERS);
+  const [query, setQuery] = useState("");
+  const [opening, setOpening] = useState(false);
+  const overview = useApi(`/workspaces?limit=${limit}&archived=${archived}`);
+  const latest = useRef({ waiting: 0, recent: [], pinned: [], workspaces: [] });
+  const { waiting, recent } = (latest.current = overview.data ?? latest.current);
+  const current = route.name === "chat" ? route.id : undefined;
+  useTitle(route, latest.current);
+  return html`<${Frame} open=${open} onClose=${onClose}>
+    <div class="side-head">
+      <img src="/static/icon.svg" alt="" width="24" height="24" /><b class="grow">Roost</b>
+      ${open && html`<${IconButton} icon="close" label="Close menu" onClick=${onClose} />`}
+    </div>
+    <a class="button side-new" href="#/chat"><${Icon} name="plus" />New chat</a>
+    <nav aria-label="Views">
+      ${Object.entries(PLACES).map(([name, [label, icon]]) => html`
+        <a href="#/${name}" aria-current=${route.name === name ? "page" : undefined}>
+          <${Icon} name=${icon} /><span class="grow">${label}</span>
+          ${name === "inbox" && waiting > 0 &&
+          html`<${Badge} tone="accent">${waiting}<span class="unseen"> waiting</span><//>`}
+        </a>`)}
+    </nav>
+    <label class="side-search">
+      <${Icon} name="search" />
+      <input type="search" placeholder="Search chats" aria-label="Search chats" maxlength="500" value=${query}
+        onInput=${(event) => setQuery(event.target.value)} />
+    </label>
+    <nav class="side-chats" aria-label="Chats">
+      ${query.trim()
+        ? html`<${Results} query=${query.trim()} current=${current} />`
+        : html`
+          <div class="side-label">
+            <span class="grow">${archived ? "Archived" : "Workspaces"}</span>
+            <${IconButton} icon="archive" label="Show archived" aria-pressed=${archived}
+              onClick=${() => setArchived(!archived)} />
+            <${IconButton} icon="plus" label="Open a workspace" onClick=${() => setOpening(true)} />
+          </div>
+          <${Loaded} from=${overview}>
+            ${(data) => html`<${Folders} ...${data} archived=${archived} current=${current}
+              onMore=${() => setLimit(limit + FOLDERS)} />`}
+          <//>`}
+    </nav>
+    <${Theme} />
+    ${opening && html`<${OpenWorkspace} recent=${recent} onClose=${() => setOpening(false)} />`}
+  <//>`;
+}
+
+const Folders = ({ pinned, workspaces, more, archived, current, onMore }) => html`
+  ${pinned.length > 0 &&
+  html`<div class="side-group" role="group" aria-label="Pinned">
+    <div class="side-row"><span class="side-folder"><${Icon} name="pin" />Pinned</span></div>
+    <${SessionList} sessions=${pinned} current=${current} />
+  </div>`}
+  ${workspaces.map((folder) => html`<${Workspace} key=${folder.path} ...${{ folder, archived, current }} />`)}
+  ${more && html`<button type="button" class="quiet side-more" onClick=${onMore}>More workspaces</button>`}
+  ${workspaces.length === 0 &&
+  html`<p class="side-note">${archived ? "Nothing is archived." : "Open a folder to work in, or start a chat."}</p>`}`;
+
+/** The drawer is a modal dialog, so the browser keeps the focus inside it and gives it back afterwards. */
+function Frame({ open, onClose, children }) {
+  const [narrow, setNarrow] = useState(phone.matches);
+  const drawer = useRef();
+  useEffect(() => {
+    phone.onchange = () => {
+      setNarrow(phone.matches);
+      onClose();
+    };
+  }, []);
+  useLayoutEffect(() => (open ? drawer.current?.showModal() : drawer.current?.close()), [open]);
+  const sidebar = html`<aside class="sidebar" aria-label="Sidebar">${children}</aside>`;
+  if (!narrow) return sidebar;
+  const leave = ({ target }) => (target === drawer.current || target.closest("a")) && onClose();
+  return html`<dialog class="drawer" aria-label="Menu" ref=${drawer} onClose=${onClose} onClick=${leave}>
+    ${sidebar}
+  </dialog>`;
+}
+
+function useTitle({ name, id }, { pinned, workspaces, waiting }) {
+  const session = [...pinned, ...workspaces.flatMap((folder) => folder.sessions)].find((row) => row.id === id);
+  const view = PLACES[name]?.[0] ?? (session?.title || (id ? "Chat" : "New chat"));
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ""}${view} · Roost`;
+  }, [view, waiting]);
+}
+
+function Theme() {
+  const stored = () => document.documentElement.dataset.theme;
+  const [theme, setTheme] = useState(stored);
+  useEffect(() => addEventListener("storage", () => setTheme(stored())), []);
+  function choose(name) {
+    localStorage.setItem("theme", name);
+    dispatchEvent(new Event("storage")); // the browser tells only the other tabs
+  }
+  return html`<div class="side-theme" role="group" aria-label="Theme">
+    ${Object.entries({ system: "System", light: "Light", dark: "Dark" }).map(([name, label]) => html`
+      <button type="button" class="quiet" aria-pressed=${theme === name} onClick=${() => choose(name)}>${label}</button>`)}
+  </div>`;
+}

@@ -1,0 +1,143 @@
+"""Routes that find, name, fork and export sessions, and a stream that tells when the home has changed."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import closing
+from typing import TypeVar
+
+from msgspec import Struct
+
+from roost.core.host import Host
+from roost.core.route import Request, Route, ServerEvent, Stream
+from roost.protocol.errors import UsageError
+from roost.store import export, inbox
+from roost.store.fork import fork
+from roost.store.search import search
+from roost.store.sessions import SessionRow
+from roost.store.store import Store
+
+T = TypeVar("T")
+
+_LOOK_AGAIN_SECONDS = 0.4  # another process cannot wake a reader
+_WATCHED_FILES = ("config.yaml", "trust.json", "workspaces.json", "agents", "skills")
+_WATCHED_ROWS = (
+    "SELECT count(*) FROM sessions",
+    "SELECT id, title, status, pinned, archived, updated_at FROM sessions ORDER BY updated_at DESC LIMIT 200",
+    "SELECT id, status, started_at, delivery FROM runs ORDER BY rowid DESC LIMIT 50",
+    "SELECT id, status FROM runs WHERE finished_at IS NULL",
+    "SELECT * FROM schedules",
+)
+_FORMATS = {"markdown": ("md", export.as_markdown), "json": ("json", export.as_json)}
+_MAX_FOUND = 30
+
+
+class Edit(Struct, forbid_unknown_fields=True):
+    title: str | None = None
+    pinned: bool | None = None
+    archived: bool | None = None
+
+
+class Fork(Struct, forbid_unknown_fields=True):
+    turns: int | None = None
+
+
+class Found(Struct):
+    id: str
+    title: str
+    cwd: str
+    snippet: str  # empty if only the title matches
+
+
+class Findings(Struct):
+    sessions: list[Found]
+
+
+class Document(Struct):
+    filename: str
+    content: str
+
+
+async def in_thread(host: Host, work: Callable[[Store], T]) -> T:
+    """For work that grows with the home: the turns must not wait for it."""
+
+    def run() -> T:
+        with closing(Store(host.store.home)) as store:
+            return work(store)
+
+    return await asyncio.to_thread(run)
+
+
+async def edit_session(request: Request[Edit]) -> SessionRow:
+    """Rename, pin or archive a session."""
+    sessions, session_id, edit = request.host.store.sessions, request.path["id"], request.body
+    if edit.title is not None:
+        sessions.rename(session_id, edit.title)
+    if edit.pinned is not None:
+        sessions.pin(session_id, edit.pinned)
+    if edit.archived is not None:
+        sessions.archive(session_id, edit.archived)
+    return sessions.require(session_id)
+
+
+async def fork_session(request: Request[Fork]) -> SessionRow:
+    """Copy a session, or its first `turns`, into a new one."""
+    return await in_thread(request.host, lambda store: fork(store, request.path["id"], request.body.turns))
+
+
+async def export_session(request: Request[None]) -> Document:
+    """A session as one document. `format` is `markdown` (the default) or `json`."""
+    session_id, name = request.path["id"], request.query.get("format", "markdown")
+    if name not in _FORMATS:
+        raise UsageError("`format` is markdown or json.")
+    suffix, write = _FORMATS[name]
+    content = await in_thread(request.host, lambda store: write(store, session_id))
+    return Document(f"{session_id}.{suffix}", content)
+
+
+async def find_sessions(request: Request[None]) -> Findings:
+    """Up to 30 sessions, of any agent, whose title or one of whose messages holds every word of `q`."""
+    return await in_thread(request.host, lambda store: _find(store, request.query.get("q", "")))
+
+
+def _find(store: Store, query: str) -> Findings:
+    hits, words = search(store, query, limit=10 * _MAX_FOUND), query.casefold().split()
+    titles = store.database.query("SELECT id, title, cwd FROM sessions ORDER BY updated_at DESC")
+    found = {
+        session_id: Found(session_id, title, cwd, "")
+        for session_id, title, cwd in titles
+        if all(word in title.casefold() for word in words)
+    }
+    for hit in hits:
+        found.setdefault(hit.session_id, Found(hit.session_id, hit.session_title, hit.cwd, hit.snippet))
+    return Findings(list(found.values())[:_MAX_FOUND])
+
+
+async def changes(request: Request[None]) -> Stream:
+    """A `changed` event at once, and whenever any process changes sessions, questions, runs or schedules."""
+    return Stream(_changes(request.host.store))
+
+
+async def _changes(store: Store) -> AsyncGenerator[ServerEvent, None]:
+    known = None
+    while True:
+        if (state := _state(store)) != known:
+            known = state
+            yield ServerEvent("changed", {})
+        await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+
+
+def _state(store: Store) -> object:
+    """What the lists show. Streamed text is left out, or every page would load again all through a reply."""
+    rows = [store.database.query(sql) for sql in _WATCHED_ROWS]
+    alive = [store.ownership.is_held(row[0]) for row in rows[1] if row[2] == "running"]
+    files = [file.stat().st_mtime_ns for name in _WATCHED_FILES if (file := store.home / name).exists()]
+    return rows, alive, files, [question.request_id for question in inbox.waiting(store)]
+
+
+ROUTES = (
+    Route("GET", "/changes", changes, returns=None, streams=True),
+    Route("GET", "/sessions/find", find_sessions, returns=Findings, query=("q",)),
+    Route("PATCH", "/sessions/{id}", edit_session, Edit, returns=SessionRow),
+    Route("POST", "/sessions/{id}/fork", fork_session, Fork, returns=SessionRow, status=201),
+    Route("GET", "/sessions/{id}/export", export_session, returns=Document, query=("format",)),
+)

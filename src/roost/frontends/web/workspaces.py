@@ -1,0 +1,57 @@
+"""Which folders the sidebar lists: those with sessions, and those that were opened, until they are removed."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+
+from roost.protocol.errors import ConfigError
+from roost.settings.files import read_text, write_text
+from roost.store.database import timestamp
+from roost.store.store import Store
+
+_RECORD = "workspaces.json"
+_RECENT = 10
+
+
+class Record(Struct):
+    opened: dict[str, str] = field(default_factory=dict)  # a folder, and when
+    removed: dict[str, str] = field(default_factory=dict)
+
+
+def listed(store: Store, started_in: Path) -> tuple[list[str], list[str]]:
+    """The folders, last used first, and the ones removed lately. New work in a removed one brings it back."""
+    record = _read(store.home)
+    used = {} if started_in == store.home else {str(started_in): "0"}  # older than any time
+    with_sessions = store.database.query("SELECT cwd, max(updated_at) FROM sessions WHERE turns GROUP BY cwd")
+    for folder, when in (*with_sessions, *record.opened.items()):
+        used[folder] = max(when, used.get(folder, ""))
+    shown = {folder: when for folder, when in used.items() if when > record.removed.get(folder, "")}
+    recent = [folder for folder in reversed(record.removed) if folder not in shown]
+    return sorted(shown, key=shown.__getitem__, reverse=True), recent[:_RECENT]
+
+
+def add(home: Path, folder: str) -> None:
+    record = _read(home)
+    record.removed.pop(folder, None)
+    record.opened[folder] = timestamp()
+    _write(home, record)
+
+
+def remove(home: Path, folder: str) -> None:
+    record = _read(home)
+    record.opened.pop(folder, None)
+    record.removed.pop(folder, None)  # the latest comes last
+    record.removed[folder] = timestamp()
+    _write(home, record)
+
+
+def _read(home: Path) -> Record:
+    try:
+        return msgspec.json.decode(read_text(home / _RECORD) or "{}", type=Record)
+    except msgspec.DecodeError:
+        raise ConfigError(f"{home / _RECORD} is damaged. Delete it; no session is kept there.") from None
+
+
+def _write(home: Path, record: Record) -> None:
+    write_text(home / _RECORD, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
