@@ -13,6 +13,7 @@ from roost.policy.shell.state import State, Stream, Word
 from roost.policy.shell.syntax import source
 from roost.policy.shell.words import Reader, Shell
 
+REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 NOT_FILES = r"/dev/(null|zero|u?random|stdin|stdout|stderr|fd/[012])"
 
 

@@ -8,19 +8,19 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from roost.policy.shell import blocklist
+from roost.policy.shell.argv import read_command, read_words, with_assignments
 from roost.policy.shell.builtins import BUILTINS
 from roost.policy.shell.command import Command
 from roost.policy.shell.programs import usage
-from roost.policy.shell.redirects import read_redirects
+from roost.policy.shell.redirects import REDIRECTS, read_redirects
 from roost.policy.shell.simple import Call, judge
 from roost.policy.shell.spellings import expanded, harmless_assignment
 from roost.policy.shell.state import Outcome, State, Stream, Word
 from roost.policy.shell.syntax import Syntax, TooComplexError, source
-from roost.policy.shell.words import NAME, Reader
+from roost.policy.shell.words import Reader
 
 MAX_ROUNDS = 100  # values of a `for` variable that are followed one by one
 SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
-REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
 JUMPS = (("break",), ("continue",), ("return",))
 KEYWORDS = ("{", "}", "!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac")
@@ -221,7 +221,7 @@ class Script:
     def _for(self, node: Node, state: State, stdin: Stream) -> Outcome:
         variable, body = node.child_by_field_name("variable"), node.children[-1]
         name = source(self.text, variable) if variable else ""
-        words = self._words(node.children_by_field_name("value"), state, stdin)
+        words = read_words(self.walk, self.text, node.children_by_field_name("value"), state, stdin)
         self._assigned([Word(name + "=")], source(self.text, node))
         values: list[str | None] = [*expanded([word for word in words if word.known])]
         if not words or not all(word.known for word in words) or len(values) > MAX_ROUNDS:
@@ -260,33 +260,6 @@ class Script:
         self.walk.running.pop()
         return Outcome.of(state.merge(outcome.either), Stream(downloaded=outcome.output.downloaded))
 
-    def _words(self, nodes: Sequence[Node], state: State, stdin: Stream) -> list[Word]:
-        """Read neighbouring nodes as one stretch of source, so that bash's word boundaries hold."""
-        spans: list[list[int]] = []
-        for node in nodes:
-            if spans and not self.text[spans[-1][1] : node.start_byte].strip(" \t\n\\"):
-                spans[-1][1] = node.end_byte
-            else:
-                spans.append([node.start_byte, node.end_byte])
-        return [
-            word for start, end in spans for word in self._reader(self.text[start:end], state, stdin).words()
-        ]
-
-    def _assignment(self, node: Node, state: State, stdin: Stream) -> Word:
-        name, _, value = source(self.text, node).partition("=")
-        if not re.fullmatch(rf"{NAME}\+?", name):
-            self._reader(name, state, stdin).arithmetic()
-            self.walk.doubt(name)
-        if value.startswith("("):
-            self._reader(value, state, stdin).words(in_test=True)
-            if "[" in value:  # a subscript is evaluated
-                self.walk.doubt(value)
-            return Word(f"{name.rstrip('+')}={value}", known=False)
-        word = self._reader(value, state, stdin).value()
-        return replace(
-            word, text=f"{name.rstrip('+')}={word.text}", known=word.known and not name.endswith("+")
-        )
-
     def _assigned(self, assignments: list[Word], text: str) -> None:
         """Report the variables that change what later commands do."""
         for word in assignments:
@@ -295,34 +268,6 @@ class Script:
                 self.walk.commands.append(
                     Command(text=text, words=forms, spellings=forms, safe_spellings=forms)
                 )
-
-    def _arguments(self, node: Node, state: State, stdin: Stream) -> tuple[list[Word], list[Word]]:
-        """The assignments before a command, and its words."""
-        text = source(self.text, node)
-        if node.type == "test_command" and text.startswith("[["):
-            words = self._reader(text[2:-2], state, stdin).words(in_test=True)
-            for index, word in enumerate(words):
-                if word.text in ("-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"):
-                    for operand in words[max(index - 1, 0) : index] + words[index + 1 : index + 2]:
-                        self._reader(operand.text, state, stdin).arithmetic()
-            return [], [Word("test"), *words]
-        if node.type == "test_command":
-            return [], self._words([node], state, stdin)
-        assignments: list[Word] = []
-        argv: list[Word] = []
-        pending: list[Node] = []
-        for child in [node] if node.type == "variable_assignment" else node.children:
-            if child.type == "variable_assignment":
-                argv += self._words(pending, state, stdin)
-                pending = []
-                (argv if argv else assignments).append(self._assignment(child, state, stdin))
-                if not argv:  # later words of the same command may or may not see it
-                    state = state if node.type == "command" else _with(state, assignments[-1:])
-            elif child.type == "subshell":  # as in `time (a)`
-                self.run(child, state, stdin)
-            elif child.type not in REDIRECTS:
-                pending.append(child)
-        return assignments, argv + self._words(pending, state, stdin)
 
     def _simple(self, node: Node, state: State, stdin: Stream, outer: list[Node]) -> Outcome:
         nodes = [child for child in node.children if child.type in REDIRECTS] + outer
@@ -336,7 +281,10 @@ class Script:
             self.walk.script(text[rest.end() :], state, stdin)  # the grammar has run two lines together
         if re.search(r"[(`]", text):  # a substitution may take part of the input
             stdin = Stream(listed=stdin.listed, downloaded=stdin.downloaded)
-        assignments, argv = self._arguments(node, state, stdin)
+        assignments, argv = read_command(self.walk, self.text, node, state, stdin)
+        for child in node.children:
+            if child.type == "subshell":  # as in `time (a)`
+                self.run(child, state, stdin)
         opened = read_redirects(self.walk, self.text, nodes, state, stdin)
         argv += opened.arguments
         if opened.reads or opened.writes or not opened.understood:
@@ -345,7 +293,7 @@ class Script:
             )
         if not argv:
             self._assigned(assignments, text)
-            return Outcome.of(_with(state, assignments))
+            return Outcome.of(with_assignments(state, assignments))
         outcome = judge(self.walk, Call(text, argv, state, opened.stdin).assigning(assignments))
         if argv[0].text in self.walk.functions:
             outcome = self._call(argv[0].text, state, opened.stdin)
@@ -364,10 +312,3 @@ def _continues_a_word(text: str, root: Node) -> bool:
         if not node or node.type not in ("heredoc_body", "raw_string"):
             return True
     return False
-
-
-def _with(state: State, assignments: list[Word]) -> State:
-    for word in assignments:
-        name, _, value = word.text.partition("=")
-        state = state.assign(name.partition("[")[0], value if word.known and "[" not in name else None)
-    return state
