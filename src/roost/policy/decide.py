@@ -130,7 +130,7 @@ def _untrusted(call: Call, part: Part, policy: Policy) -> Decision | None:
 
 
 def _outside(call: Call, part: Part, policy: Policy) -> Decision | None:
-    if not isinstance(part, PathUse):
+    if not isinstance(part, PathUse) or part.unlikely:
         return None
     if within(part.real, policy.paths.writable if part.write else policy.paths.readable):
         return None
@@ -222,6 +222,8 @@ def _place_command(call: Call, policy: Policy, decision: Decision, codes: set[st
             reason = f"This session has read untrusted content ({policy.untrusted}), and there is no sandbox."
             return Decision("ask", "untrusted_content", reason)
         confinement = "full" if policy.untrusted else "secrets"
+    elif codes == {"rule_allow"} and call.run.unsandboxed and not policy.untrusted:
+        confinement = "secrets"  # reading stays in the full sandbox unless, like `ps`, it has to leave
     if policy.sandbox_problem:
         return decision
     if call.run.unsandboxed and confinement == "full":

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from roost.policy.paths import PathPolicy
 from roost.policy.shell.command import Command
@@ -18,6 +19,7 @@ class PathUse(Struct, frozen=True):
     real: str
     write: bool
     operand: bool = False  # on a command's line: guarded, but the command's own decision covers the rest
+    unlikely: bool = False  # an argument such as `/api/users`, under no folder that this machine has
 
 
 class HostUse(Struct, frozen=True):
@@ -72,7 +74,7 @@ def _parts(effect: Effect, paths: PathPolicy) -> Iterator[Part]:
 
             for command in analyse(line, paths.root, paths.user_home, paths.home):
                 yield command
-                yield from (_path(path, write=False, operand=True) for path in command.reads)
+                yield from (_argument(path, command) for path in command.reads)
                 yield from (_path(path, write=True, operand=True) for path in command.changes)
                 yield from (_path(path, write=True) for path in command.redirects)
         case Reach(url):
@@ -84,6 +86,13 @@ def _parts(effect: Effect, paths: PathPolicy) -> Iterator[Part]:
 def _path(path: Path, *, write: bool, operand: bool = False) -> PathUse:
     given = str(path).replace("\0", "")
     return PathUse(os.path.normpath(given), os.path.realpath(given), write, operand)
+
+
+def _argument(path: Path, command: Command) -> PathUse:
+    """Which arguments are paths is known for a read-only program, and guessed for most others."""
+    use = _path(path, write=False, operand=True)
+    top = "/" + use.real.split("/")[1]
+    return replace(use, unlikely=not command.read_only and not os.path.lexists(top))
 
 
 def _address(url: str) -> tuple[str, int | None]:

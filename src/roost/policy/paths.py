@@ -80,9 +80,10 @@ class PathPolicy:
         if text.startswith("/proc/"):  # Roost's own process holds the keys
             return text.endswith(("/environ", "/mem"))
         lowered, home = text.lower(), str(self.home).lower()
-        return within(lowered, [home]) and (
-            lowered == home or lowered[len(home) + 1 :].split("/")[0] in _PROTECTED
-        )
+        if not within(lowered, [home]):
+            return False
+        name = lowered[len(home) + 1 :].split("/")[0]  # a glob, if it matches no file yet
+        return not name or any(fnmatchcase(known, name) for known in _PROTECTED)
 
     def denied(self, path: AnyPath, write: bool = False) -> bool:
         return any(rule.covers_path(str(path), write=write) for rule in self._rules.deny)

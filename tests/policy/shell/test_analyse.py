@@ -155,6 +155,7 @@ def test_anything_else_is_not(look, line):
     roost --json approve 1
     python3 -m roost trust
     uv run roost pair
+    roost serve --no-open
     """),
 )
 def test_the_block_list_goes_by_meaning(look, line):

@@ -45,12 +45,16 @@ class Call(Struct, frozen=True):
         """The call with `NAME=value` words before it."""
         whole = [*assignments, *self.argv]
         form = (spellings.spell(whole),)
-        harmless = all(spellings.harmless_assignment(word.text, exported=True) for word in assignments)
+        telling = [w.text for w in assignments if not spellings.harmless_assignment(w.text, exported=True)]
+        safe = [*form]
+        if telling and all(map(spellings.is_switch, telling)):
+            # Spelt as last arguments, so that only a rule that takes any arguments covers them.
+            safe.append(" ".join([spellings.spell(self.argv), *telling]))
         return replace(
             self,
             spellings=self.spellings + form,
-            safe_spellings=self.safe_spellings + (() if self.unsafe_form else form),
-            unsafe_form=self.unsafe_form or (None if harmless else whole),
+            safe_spellings=self.safe_spellings + (() if self.unsafe_form else tuple(safe)),
+            unsafe_form=self.unsafe_form or (whole if telling else None),
         )
 
 

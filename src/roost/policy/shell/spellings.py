@@ -29,6 +29,12 @@ def harmless_assignment(assignment: str, *, exported: bool) -> bool:
     return not exported and bool(re.fullmatch(r"\w+", name)) and not re.fullmatch(POTENT, name)
 
 
+def is_switch(assignment: str) -> bool:
+    """Whether `NAME=value`, like `DEBUG=1`, can tell a program no more than a flag could."""
+    found = re.fullmatch(r"(\w+)=(\d+|(?i:true|false))", assignment)
+    return found is not None and not re.fullmatch(POTENT, found[1])
+
+
 def trusted_name(program: str) -> str:
     """The bare name of a program in a system folder; any other as written."""
     folder, name = os.path.split(program)
