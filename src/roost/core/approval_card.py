@@ -41,6 +41,8 @@ async def ask_permission(
     answer = await session.approvals.ask(ctx, question)
     if answer.choice == "deny":
         return decision, "The user refused this call." + (f" They say: {answer.note}" if answer.note else "")
+    if answer.note:
+        ctx.remind(f"The user allowed your {use.call.name} call, and says: {answer.note}")
     if answer.choice == "switch_mode" and mode:
         session.set_mode(mode)
         return decide(call, gate.policy_for(call)), None

@@ -7,7 +7,7 @@ from roost.core.context import Context
 from roost.core.plugin import Use
 from roost.core.tool import Action
 from roost.policy.decide import Decision, approval_key
-from roost.protocol.effects import Reach, UseServer
+from roost.protocol.effects import Act, Persist, Reach, UseServer
 from roost.protocol.errors import ToolError
 
 
@@ -26,6 +26,7 @@ async def authorise(ctx: Context, action: Action, use: Use) -> Context:
         "permission.decision",
         tool=call.name,
         summary=call.summary,
+        subject=call.subject if _ruled_by_subject(use) else "",
         effects=use.effects,
         mode=gate.mode,
         untrusted=session.state.get("untrusted"),
@@ -43,6 +44,11 @@ async def authorise(ctx: Context, action: Action, use: Use) -> Context:
         raise ToolError("permission", refusal)
     _remember_destinations(ctx, use, by_person=decision.decision == "ask")
     return replace(ctx, confinement=decision.confinement)
+
+
+def _ruled_by_subject(use: Use) -> bool:
+    """Whether rules see the call's main argument, which a replay then needs whole."""
+    return not use.effects or any(isinstance(effect, UseServer | Persist | Act) for effect in use.effects)
 
 
 def _identity(use: Use) -> bytes:

@@ -105,3 +105,28 @@ def test_replay_lists_what_a_draft_would_change(user, endpoint):
         ("ls", "allow", "deny"),
         ("make test", "ask", "allow"),
     }
+
+
+def test_replay_sees_the_whole_main_argument(user, endpoint):
+    endpoint.play(call("tool_search", query="word " * 40 + "last"), say("ok"))
+    user.run("run", "go")
+    draft = user.write(
+        user.root / "draft.yaml", json.dumps({"permissions": {"deny": ["tool_search(*last)"]}})
+    )
+    assert [row["now"] for row in user.json("policy", "replay", "--settings", str(draft))] == ["deny"]
+
+
+async def test_a_note_given_with_an_approval_follows_the_results(open_session, endpoint):
+    session = await open_session("default", answers=[("allow", "then stop")])
+    endpoint.play(call("write_file", path="a", content="x"), say("ok"))
+    await session.send()
+    asked, result, note = endpoint.last.body["messages"][-3:]
+    assert (asked["role"], result["role"]) == ("assistant", "tool")
+    assert "then stop" in note["content"]
+
+
+def test_check_knows_what_the_built_in_tools_do(user):
+    assert user.json("policy", "check", "job_output")["reason_code"] == "no_effect"
+    assert (
+        user.json("policy", "check", "--untrusted", "schedule_create")["reason_code"] == "untrusted_content"
+    )

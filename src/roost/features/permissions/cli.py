@@ -20,7 +20,10 @@ from roost.settings.layers import Layer, merge, read_layer
 from roost.settings.load import load_config
 from roost.store.store import Store
 
-_NO_EFFECT = ("tool_search", "skill", "agent", "todo_write", "think", "session_search")
+_NO_EFFECT = (
+    *("tool_search", "skill", "agent", "todo_write", "think", "session_search", "ask_user", "schedule_list"),
+    *("enter_plan_mode", "exit_plan_mode", "job_list", "job_output", "job_stop"),
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -60,16 +63,8 @@ def run(args: Namespace) -> int:
     else:
         sandbox = {"none": "", "secrets": " It runs with secrets hidden.", "full": " It runs in the sandbox."}
         told = "" if decision.reason_code == "mode_auto" else sandbox[decision.confinement]
-        print(
-            printable(
-                "\n".join(
-                    [
-                        *config.warnings,
-                        f"{decision.decision} ({decision.reason_code}): {decision.reason}{told}",
-                    ]
-                )
-            )
-        )
+        verdict = f"{decision.decision} ({decision.reason_code}): {decision.reason}{told}"
+        print(printable("\n".join([*config.warnings, verdict])))
     return 0
 
 
@@ -84,5 +79,6 @@ def _effects(tool: str, argument: str, cwd: Path) -> list[Effect]:
         "web_search": Reach("", purpose="search"),
         "http": Reach(argument),
         "memory_append": Persist("memory"),
+        **dict.fromkeys(("schedule_create", "schedule_update", "schedule_remove"), Persist("schedules")),
     }
     return [] if tool in _NO_EFFECT else [known.get(tool, Act(f"do whatever {tool} does", argument))]

@@ -35,7 +35,7 @@ def changed_decisions(config: Config, store: Store, sessions: int) -> tuple[list
                 total += 1
                 gate.mode = draft_mode or data["mode"]
                 effects = msgspec.convert(data["effects"], list[Effect], dec_hook=lambda _, text: Path(text))
-                now = gate.judge(data["tool"], effects, data["summary"])
+                now = gate.judge(data["tool"], effects, data["subject"])
                 was, verdict = _verdict(data), _verdict(msgspec.structs.asdict(now))
                 if was != verdict:
                     changed[was, verdict, data["tool"], data["summary"], now.reason_code, now.reason] += 1
