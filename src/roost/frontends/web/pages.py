@@ -8,7 +8,6 @@ from msgspec import Struct
 from roost.core.route import Content, Request, Route
 from roost.frontends.http.access import grant_cookie
 from roost.protocol.errors import NotFound
-from roost.store.runs import DAEMON
 
 STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -27,11 +26,6 @@ class SignIn(Struct, forbid_unknown_fields=True):
     token: str
 
 
-class Launch(Struct):
-    workspace: str | None  # where `roost serve` was started; the daemon has none
-    agent: str
-
-
 def routes(token: str) -> list[Route]:
     async def sign_in(request: Request[SignIn]) -> Content:
         """Trade the token in the workbench's link for a cookie."""
@@ -42,7 +36,6 @@ def routes(token: str) -> list[Route]:
         Route("GET", "/", _page, returns=None, public=True),
         Route("GET", "/static/{name:path}", _file, returns=None, public=True),
         Route("POST", "/sign-in", sign_in, body=SignIn, public=True),
-        Route("GET", "/launch", _launch, returns=Launch),
     ]
 
 
@@ -54,12 +47,6 @@ async def _page(request: Request[None]) -> Content:
 async def _file(request: Request[None]) -> Content:
     """One of the workbench's files."""
     return _static(request, request.path["name"])
-
-
-async def _launch(request: Request[None]) -> Launch:
-    """The workspace and the agent that this server was started for."""
-    config = request.host.config
-    return Launch(None if request.host.name == DAEMON else str(config.cwd), config.agent_name)
 
 
 def _static(request: Request[None], name: str) -> Content:

@@ -51,4 +51,4 @@ function App() {
     </div>`;
 }
 
-render(html`<${App} />`, document.body);
+render(html`<${SignedIn}><${App} /><//>`, document.body);

@@ -11,7 +11,7 @@ async function signIn() {
     await api("POST", "/sign-in", { token }).catch((error) => (refusal = error));
   }
   // A stale link does no harm to a browser that has a good cookie.
-  return api("GET", "/launch").then(() => ({ ok: true }), (error) => ({ error, refusal }));
+  return api("GET", "/status").then(() => ({ ok: true }), (error) => ({ error, refusal }));
 }
 
 /** Shows its children once the server knows this browser, and otherwise how to get in. */
