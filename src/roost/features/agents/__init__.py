@@ -5,6 +5,7 @@ from roost.core.manifest import Entry, Manifest
 MANIFEST = Manifest(
     commands={"agent": Entry("commands:agent", "List the named agents, or switch to one")},
     cli={"agents": Entry("cli", "List, create and show named agents")},
+    routes="routes:ROUTES",
     plugin="plugin:AgentRole",
     wake_on=("role",),
     order=-20,  # an agent that was asked for by name beats any other role

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from roost.console.text import one_line
 from roost.core.route import Request, Route
 from roost.features.inbox import questions, receipts, stopping
 from roost.protocol.errors import UsageError
@@ -18,7 +19,10 @@ class Approval(Struct):
 async def list_approvals(request: Request[None]) -> Json:
     """List the questions that wait for an answer."""
     store = request.host.store
-    return {"approvals": [questions.row(store, waiting) for waiting in inbox.waiting(store)]}
+    rows = [questions.row(store, waiting) for waiting in inbox.waiting(store)]
+    for row in rows:
+        row["live"] = store.daemon_is_running or store.ownership.is_held(row["session_id"])
+    return {"approvals": rows}
 
 
 async def answer(request: Request[Approval]) -> Json:
@@ -35,7 +39,8 @@ async def list_runs(request: Request[None]) -> Json:
         raise UsageError(f"`limit` must be from 1 to {receipts.MAX_LISTED}.")
     wanted = {name: request.query[name] for name in _FILTERS if request.query.get(name)}
     runs = store.runs.latest(int(limit), unfinished=False, **wanted)
-    return {"runs": [receipts.row(store, run) for run in runs]}
+    rows = [receipts.row(store, run) | {"summary": one_line(store.runs.job(run.id).prompt)} for run in runs]
+    return {"runs": rows}
 
 
 async def get_run(request: Request[None]) -> Json:

@@ -1,15 +1,22 @@
 """`/schedules`."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
+from roost.core.host import Host, enqueue
 from roost.core.route import Request, Route
 from roost.features.schedules import editing
 from roost.features.schedules.jobs import run_now
-from roost.store.runs import Run
+from roost.protocol.errors import RoostError
+from roost.store.runs import DAEMON, Run
 from roost.store.schedules import IfMissed
+
+
+class NoDaemon(RoostError):
+    http_status = 409
 
 
 class ScheduleFields(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,7 +41,8 @@ class ScheduleFields(Struct, frozen=True, forbid_unknown_fields=True):
 async def list_schedules(request: Request[None]) -> dict[str, Any]:
     """List the schedules, each with its next times."""
     store = request.host.store
-    return {"schedules": [editing.shown(store, schedule) for schedule in store.schedules.all()]}
+    schedules = [editing.shown(store, schedule) for schedule in store.schedules.all()]
+    return {"schedules": schedules, "daemon_running": _has_daemon(request.host)}
 
 
 async def create_schedule(request: Request[ScheduleFields]) -> dict[str, Any]:
@@ -63,9 +71,20 @@ async def remove_schedule(request: Request[None]) -> dict[str, Any]:
 
 
 async def run_schedule(request: Request[None]) -> Run:
-    """Queue a run now."""
-    host = request.host
-    return run_now(host.store, host.store.schedules.require(request.path["id"]), host.submit)
+    """Queue a run now, for the daemon."""
+    host, store = request.host, request.host.store
+    schedule = store.schedules.require(request.path["id"])
+    if host.name == DAEMON:
+        return run_now(store, schedule, host.submit)
+    if not store.daemon_is_running:
+        raise NoDaemon(editing.NO_DAEMON)
+    run = run_now(store, schedule, partial(enqueue, host.config, store))
+    store.wake_daemon()
+    return run
+
+
+def _has_daemon(host: Host) -> bool:
+    return host.name == DAEMON or host.store.daemon_is_running
 
 
 ROUTES = (

@@ -1,5 +1,5 @@
 """The routes that read and change the files in Roost's home."""
 
-from roost.frontends.http.manage import agents, config, instructions
+from roost.frontends.http.manage import agent_texts, agents, config, instructions
 
-ROUTES = (*agents.ROUTES, *config.ROUTES, *instructions.ROUTES)
+ROUTES = (*agents.ROUTES, *agent_texts.ROUTES, *config.ROUTES, *instructions.ROUTES)

@@ -15,8 +15,12 @@ from roost.settings.layers import read_mapping
 from roost.settings.validate import Tree
 
 
+def masked_tree(config: Config, folder: Path) -> Tree:
+    return masked(config, _stored(folder))
+
+
 def shown(config: Config, folder: Path) -> Tree | None:
-    tree = masked(config, _stored(folder))
+    tree = masked_tree(config, folder)
     if servers := tree.get("mcp_servers"):
         inherits = servers.pop("_inherit", False) in (True, "true")
         tree["mcp_servers"] = {"inherit": inherits, "servers": servers}

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from msgspec import UNSET, Struct, UnsetType
 from roost.core.host import Host
 from roost.core.route import Request, Route
 from roost.frontends.http.manage import agent_config
-from roost.frontends.http.manage.reloading import reload
 from roost.protocol.errors import ConfigError, NotFound, UsageError
 from roost.protocol.messages import Json
 from roost.settings import agents
@@ -19,6 +17,7 @@ from roost.settings.agents import CONFIG, ROLE
 from roost.settings.files import read_text, write_text
 from roost.settings.front_matter import split
 from roost.settings.skill_text import SkillText
+from roost.store.runs import DAEMON
 
 _NOTES = {"memory": "MEMORY.md", "heartbeat": "HEARTBEAT.md"}
 
@@ -31,9 +30,9 @@ class Changes(Struct, kw_only=True):
     """What is left out stays, and null removes. Commands and skills are added or replaced by name."""
 
     prompt: str | None = None
-    memory: str | None | UnsetType = UNSET
-    heartbeat: str | None | UnsetType = UNSET
-    config: Json | None | UnsetType = UNSET
+    memory: str | UnsetType | None = UNSET
+    heartbeat: str | UnsetType | None = UNSET
+    config: Json | UnsetType | None = UNSET
     commands: dict[str, str | None] | None = None
     skills: list[AgentSkill] | None = None
 
@@ -75,7 +74,7 @@ async def update_agent(request: Request[Changes]) -> Json:
 async def delete_agent(request: Request[None]) -> Json:
     """Delete an agent, with its memory and skills. Its sessions stay."""
     agents.delete_agent(request.host.config.home, request.path["name"])
-    _rearm(request.host)
+    rearm(request.host)
     return {"status": "deleted"}
 
 
@@ -146,6 +145,16 @@ def _shown(host: Host, folder: Path) -> Json:
 
 
 def _apply(host: Host, folder: Path, changes: Changes) -> None:
+    for path, text in _planned(host, folder, changes).items():
+        if text is not None:
+            write_text(path, text)
+        elif os.path.lexists(path):
+            path.unlink()
+    rearm(host)
+
+
+def _planned(host: Host, folder: Path, changes: Changes) -> dict[Path, str | None]:
+    """Each file's new text, or None to remove it."""
     files: dict[Path, str | None] = {}
     for key, name in _NOTES.items():
         if (text := getattr(changes, key)) is not UNSET:
@@ -161,15 +170,7 @@ def _apply(host: Host, folder: Path, changes: Changes) -> None:
         if not changes.prompt.strip():
             raise UsageError("`prompt` must hold the agent's instructions.")
         files[folder / ROLE] = changes.prompt
-    for path, text in files.items():
-        if "\0" in (text or ""):
-            raise UsageError(f"{path.relative_to(folder)} must be text, without NUL characters.")
-    for path, text in files.items():
-        if text is not None:
-            write_text(path, text)
-        elif os.path.lexists(path):
-            path.unlink()
-    _rearm(host)
+    return files
 
 
 def _checked(name: str) -> str:
@@ -178,13 +179,15 @@ def _checked(name: str) -> str:
     return name
 
 
-def _rearm(host: Host) -> None:
+def rearm(host: Host) -> None:
     """A fault in the home's own settings is no fault of this change, which is saved by now."""
-    with suppress(ConfigError):
-        reload(host)
-        return
-    for waker in list(host.wakers):
-        waker()
+    if host.name != DAEMON:
+        host.store.wake_daemon()
+    try:
+        host.reload()
+    except ConfigError:
+        for waker in list(host.wakers):
+            waker()
 
 
 ROUTES = (
