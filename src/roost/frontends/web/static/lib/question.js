@@ -14,12 +14,13 @@ const visible = (text) =>
     .replaceAll("\r\n", "\n")
     .replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);
 
-function Preview({ request: { tool, preview, args, title } }) {
+function Preview({ request: { tool, preview, args } }) {
   if (tool === PLAN) return html`<div class="question-plan"><${Markdown} text=${preview} /></div>`;
   if (preview && preview === args?.command) return html`<${Code} text=${visible(preview)} language="bash" />`;
   if (preview?.startsWith("--- ")) return html`<${Diff} text=${visible(preview)} />`;
   if (preview) return html`<${Code} text=${visible(preview)} />`;
-  return args && title.endsWith("…") && html`<${Code} text=${visible(JSON.stringify(args, null, 2))} language="json" />`;
+  if (!Object.keys(args ?? {}).length) return null;
+  return html`<${Code} text=${visible(JSON.stringify(args, null, 2))} language="json" />`;
 }
 
 function Card({ request, settled, children }) {
@@ -51,11 +52,13 @@ function Card({ request, settled, children }) {
 
   const done = outcome ?? (settled && !action.busy && "This was already settled elsewhere.");
   const isCommand = request.preview && request.preview === request.args?.command;
+  const where = request.args?.unsandboxed ? ", outside the sandbox" : "";
   const hint = free_text ? "Your own answer" : tool === PLAN ? "What should change?" : "A note to go with a refusal";
+  const send = free_text ? "Answer" : tool === PLAN ? "Ask for changes" : "Refuse with note";
   return html`<section class="card question stack ${done ? "settled" : ""}" role="group" aria-labelledby=${heading}>
     ${children}
     <div>
-      <h2 id=${heading}>${isCommand ? `Run this with ${tool}?` : visible(request.title)}</h2>
+      <h2 id=${heading}>${isCommand ? `Run this with ${tool}${where}?` : visible(request.title)}</h2>
       ${request.reason && html`<p class="muted small">${visible(request.reason)}</p>`}
     </div>
     <${Preview} request=${request} />
@@ -71,7 +74,7 @@ function Card({ request, settled, children }) {
           html`<form class="row" onSubmit=${sendWords}>
             <input class="grow" aria-label=${hint} placeholder=${hint} value=${note}
               onInput=${(event) => setNote(event.target.value)} />
-            ${note.trim() && html`<button disabled=${action.busy}>${free_text ? "Answer" : "Refuse with note"}</button>`}
+            ${note.trim() && html`<button disabled=${action.busy}>${send}</button>`}
           </form>`}`}
     <${Problem} error=${action.error} />
   </section>`;

@@ -9,7 +9,11 @@ import { Editor } from "./editor.js";
 
 const PARTS = {
   prompt: { label: "Prompt", hint: "Who it is and how it works. It is read again between turns." },
-  memory: { label: "Memory", hint: "What it remembers between sessions. It writes here too.", sample: "- Releases go out on Tuesdays." },
+  memory: {
+    label: "Memory",
+    hint: "What it remembers between sessions. It writes here too.",
+    sample: "- Releases go out on Tuesdays.",
+  },
   heartbeat: {
     label: "Checklist",
     hint: "What it goes through at each heartbeat. That needs the daemon, and heartbeat.every in its settings.",
@@ -37,14 +41,14 @@ export function Agent({ name, part: wanted }) {
     location.hash = "#/agents";
   }
   const actions = html`
-    <a class="button quiet" href="#/agents">All agents</a>
     <a class="button" href=${path`#/runs?agent=${name}`}><${Icon} name="receipt" />Its runs</a>
     <a class="button" href=${path`#/chat?agent=${name}`}><${Icon} name="chat" />Chat with it</a>
     <${IconButton} icon="trash" label="Delete" onClick=${() => setDeleting(true)} />`;
-  return html`<${Page} title=${name} actions=${actions}>
+  return html`<${Page} title=${name} lead=${html`<a href="#/agents">All agents</a>`} actions=${actions}>
     <nav class="away-tabs" aria-label="Its files">
       ${parts.map(
-        (each) => html`<a href=${path`#/agents/${name}?part=${each}`} aria-current=${each === part ? "page" : undefined}>
+        (each) => html`<a href=${path`#/agents/${name}?part=${each}`}
+          aria-current=${each === part ? "page" : undefined}>
           ${PARTS[each].label}${drafts[each] && html`<span class="away-dot" role="img" aria-label="unsaved"></span>`}
         </a>`,
       )}

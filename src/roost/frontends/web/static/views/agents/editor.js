@@ -36,12 +36,13 @@ export function Editor({ url, label, hint, sample, draft, setDraft }) {
     event.preventDefault();
     if (draft && !conflict && !action.busy) save(draft.version);
   }
+  const broken = stored?.error && `${stored.error}\nMend that file, or write new settings here to replace all of it.`;
   const saveKey = (event) => (event.ctrlKey || event.metaKey) && event.key === "s" && submit(event);
   return html`<form class="stack away-editor" onSubmit=${submit} onKeyDown=${saveKey}>
     <p class="muted">${hint}</p>
     <${Problem} error=${loading.error} retry=${loading.reload} />
-    <${Problem} error=${stored?.error && `${stored.error}\nMend that file, or write new settings here to replace all of it.`} />
-    <textarea rows=${conflict ? 8 : 16} spellcheck=${false} aria-label=${label} placeholder=${sample}
+    <${Problem} error=${broken} />
+    <textarea rows="14" spellcheck=${false} aria-label=${label} placeholder=${sample}
       value=${(draft ?? stored).text} onInput=${(event) => edit(event.target.value)} />
     <${Problem} error=${action.error?.status !== 409 && action.error} />
     ${conflict

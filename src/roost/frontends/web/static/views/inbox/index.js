@@ -14,7 +14,9 @@ const Origin = ({ request }) => html`
     <a href=${path`#/chat/${request.session_id}`}>Open session</a>
   </div>
   ${!request.live &&
-  html`<p class="away-note">The daemon is not running. Your answer is kept, and counts after <code>roost daemon start</code>.</p>`}`;
+  html`<p class="away-note">
+    The daemon is not running. Your answer is kept, and counts after <code>roost daemon start</code>.
+  </p>`}`;
 
 export default function Inbox() {
   const { data, error, reload } = useApi("/approvals");

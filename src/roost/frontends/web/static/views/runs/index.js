@@ -4,7 +4,7 @@ import { fromNow, moment, money } from "../../lib/format.js";
 import { Empty, Loaded, Page } from "../../lib/parts.js";
 import { html, useRef, useState } from "../../lib/view.js";
 import { Receipt } from "./receipt.js";
-import { Status, STATUSES, TRIGGERS, triggerName } from "./status.js";
+import { reasonOf, Status, STATUSES, TRIGGERS, triggerName } from "./status.js";
 
 const PAGE = 50;
 
@@ -26,7 +26,7 @@ function Row({ run }) {
   return html`<li><a href=${path`#/runs/${run.id}`}>
     <b class="clip">${run.summary || run.id}</b>
     <${Status} status=${run.status} />
-    <span class="muted small clip">${[...facts, run.reason].filter(Boolean).join(" · ")}</span>
+    <span class="muted small clip">${[...facts, reasonOf(run)].filter(Boolean).join(" · ")}</span>
     <time class="muted small" title=${moment(run.created_at)}>${fromNow(run.created_at)}</time>
   </a></li>`;
 }

@@ -6,7 +6,7 @@ import { Icon } from "../../lib/icons.js";
 import { Markdown } from "../../lib/markdown.js";
 import { Badge, Loaded, Page, Problem, useAction } from "../../lib/parts.js";
 import { html, useState } from "../../lib/view.js";
-import { Status, STATUSES, triggerName } from "./status.js";
+import { reasonOf, Status, STATUSES, triggerName } from "./status.js";
 
 const TONES = { created: "good", deleted: "bad", conflict: "warn" };
 
@@ -29,14 +29,15 @@ function Facts({ run }) {
     Delivery: run.delivery ?? "Not sent",
   };
   const known = Object.entries(facts).filter(([, value]) => value);
-  return html`<dl class="away-facts">${known.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+  return html`<dl class="away-facts">
+    ${known.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}
+  </dl>`;
 }
 
 function Undone({ result: { files, conflicts, crashed } }) {
   const reverted = files.map((file) => ({ ...file, kind: file.kind === "deleted" ? "removed" : "restored" }));
   return html`<section class="card stack" role="status">
     <h2>${conflicts.length ? "Undone, except for conflicts" : "Undone"}</h2>
-    ${conflicts.length > 0 && html`<p class="muted">A file with a conflict was left as it is.</p>`}
     ${crashed && html`<p class="away-note">That run was killed, so edits made after it may be among these.</p>`}
     <${Files} files=${[...conflicts.map((file) => ({ ...file, kind: "conflict" })), ...reverted]} />
   </section>`;
@@ -50,19 +51,20 @@ export function Receipt({ id }) {
   const stop = () => stopping.run(() => api("POST", path`/runs/${id}/stop`));
   const undo = async () => setUndone(await api("POST", path`/runs/${id}/undo`));
   const actions = html`
-    <a class="button quiet" href="#/runs">All runs</a>
-    ${run?.session_id && html`<a class="button" href=${path`#/chat/${run.session_id}`}><${Icon} name="chat" />Open session</a>`}
-    ${run && !run.finished_at && html`<button disabled=${stopping.busy} onClick=${stop}><${Icon} name="stop" />Stop</button>`}
+    ${run?.session_id &&
+    html`<a class="button" href=${path`#/chat/${run.session_id}`}><${Icon} name="chat" />Open session</a>`}
+    ${run && !run.finished_at &&
+    html`<button disabled=${stopping.busy} onClick=${stop}><${Icon} name="stop" />Stop</button>`}
     ${run?.finished_at && run.files.length > 0 && !undone &&
     html`<button onClick=${() => setAsking(true)}><${Icon} name="undo" />Undo</button>`}`;
-  return html`<${Page} title="Receipt" lead=${id} actions=${actions}>
+  return html`<${Page} title="Receipt" lead=${html`<a href="#/runs">All runs</a> · ${id}`} actions=${actions}>
     <${Problem} error=${stopping.error} />
     ${undone && html`<${Undone} result=${undone} />`}
     <${Loaded} from=${loading}>${() => html`
       <section class="card stack">
         <p class="row">
           <${Status} status=${run.status} />
-          <span class="grow">${run.reason ?? STATUSES[run.status]?.meaning}</span>
+          <span class="grow">${reasonOf(run) ?? STATUSES[run.status]?.meaning}</span>
           ${run.status === "waiting" && html`<a class="button primary" href="#/inbox">Answer</a>`}
         </p>
         <${Facts} run=${run} />

@@ -23,4 +23,7 @@ export const TRIGGERS = {
 
 export const triggerName = (run) => TRIGGERS[run.trigger] ?? run.trigger;
 
+/** The id of a question is for `roost approve`, and says nothing here. */
+export const reasonOf = (run) => run.reason?.replace(/^Waits for apr_\w+:/, "Asks:");
+
 export const Status = ({ status }) => html`<${Badge} tone=${STATUSES[status]?.tone}>${status}<//>`;

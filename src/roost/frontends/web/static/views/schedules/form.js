@@ -59,17 +59,26 @@ export function ScheduleForm({ schedule, onClose }) {
           </select>
         <//>
       </div>
-      <datalist id="zones">${Intl.supportedValuesOf("timeZone").map((zone) => html`<option value=${zone} />`)}</datalist>
+      <datalist id="zones">
+        ${Intl.supportedValuesOf("timeZone").map((zone) => html`<option value=${zone} />`)}
+      </datalist>
       <${Field} label="Folder" hint="If empty: the agent's folder, or one in Roost's home.">
         <input placeholder="~/work/site" ...${bind("cwd")} />
       <//>
       <details>
         <summary>Check, budget and missed times</summary>
         <div class="away-fields">
-          <${Field} label="Check" hint="A command that must pass."><input placeholder="make test" ...${bind("check")} /><//>
-          <${Field} label="Budget" hint="USD for each run."><input type="number" min="0" step="any" ...${bind("budget_usd")} /><//>
+          <${Field} label="Check" hint="A command that must pass.">
+            <input placeholder="make test" ...${bind("check")} />
+          <//>
+          <${Field} label="Budget" hint="USD for each run.">
+            <input type="number" min="0" step="any" ...${bind("budget_usd")} />
+          <//>
           <${Field} label="If a time is missed">
-            <select ...${bind("if_missed")}><option value="once">Run it late</option><option value="skip">Skip it</option></select>
+            <select ...${bind("if_missed")}>
+              <option value="once">Run it late</option>
+              <option value="skip">Skip it</option>
+            </select>
           <//>
           <${Field} label="At most this late"><input disabled=${values.if_missed === "skip"} ...${bind("grace")} /><//>
           <${Field} label="Notify" hint="If empty: as its agent does."><input ...${bind("notify")} /><//>

@@ -16,8 +16,9 @@ function wallClock(iso) {
 }
 
 function NextTimes({ schedule: { enabled, next_times, sync_status, tz } }) {
-  if (sync_status === "failed") return html`<${Problem} error="Its times cannot be worked out. Edit it to mend them." />`;
-  if (!next_times.length) return html`<p class="muted small">${enabled ? "It has no time left to run." : "It is switched off."}</p>`;
+  if (sync_status === "failed") return html`<${Problem} error="Its times cannot be worked out. Edit them." />`;
+  if (!enabled) return html`<p class="muted small">It is switched off.</p>`;
+  if (!next_times.length) return html`<p class="muted small">It has no time left to run.</p>`;
   return html`<p class="row small">
     <span class="muted">Next ${fromNow(next_times[0])}</span>
     ${next_times.map((due) => html`<time class="away-time" datetime=${due}>${wallClock(due)}</time>`)}
@@ -28,7 +29,8 @@ function NextTimes({ schedule: { enabled, next_times, sync_status, tz } }) {
 function Schedule({ schedule, onEdit, onDelete }) {
   const { id, prompt, cron, every, at, agent, cwd, check, budget_usd, enabled, last_run } = schedule;
   const [action, url] = [useAction(), path`/schedules/${id}`];
-  const facts = [cwd && `in ${folderName(cwd)}`, check && `check: ${check}`, budget_usd != null && `at most ${money(budget_usd)}`];
+  const budget = budget_usd != null && `at most ${money(budget_usd)}`;
+  const facts = [cwd && `in ${folderName(cwd)}`, check && `check: ${check}`, budget];
   return html`<article class="card stack">
     <div class="away-head">
       <h2 class="away-prompt grow">${prompt}</h2>
@@ -44,7 +46,9 @@ function Schedule({ schedule, onEdit, onDelete }) {
     <${Problem} error=${action.error} />
     <div class="row away-foot">
       <span class="row grow small muted">
-        ${last_run ? html`<a href=${path`#/runs/${last_run.id}`}>Last run</a><${Status} status=${last_run.status} />` : "Not run yet"}
+        ${last_run
+          ? html`<a href=${path`#/runs/${last_run.id}`}>Last run</a><${Status} status=${last_run.status} />`
+          : "Not run yet"}
       </span>
       <button disabled=${action.busy} onClick=${() => action.run(() => api("POST", `${url}/run`))}>
         <${Icon} name="play" />Run now
@@ -59,12 +63,16 @@ export default function Schedules() {
   const loading = useApi("/schedules");
   const [editing, setEditing] = useState();
   const [deleting, setDeleting] = useState();
-  const add = html`<button class="primary" onClick=${() => setEditing({})}><${Icon} name="plus" />New schedule</button>`;
+  const add = html`<button class="primary" onClick=${() => setEditing({})}>
+    <${Icon} name="plus" />New schedule
+  </button>`;
   return html`<${Page} title="Schedules" lead="Prompts that run at set times, each in a new session." actions=${add}>
     <${Loaded} from=${loading}>${({ schedules, daemon_running }) => html`
       ${!daemon_running &&
       html`<p class="away-note row">
-        <span class="grow">No daemon is running, so no schedule runs. Start one with <code>roost daemon start -d</code></span>
+        <span class="grow">
+          No daemon is running, so no schedule runs. Start one with <code>roost daemon start -d</code>
+        </span>
         <button onClick=${loading.reload}>Check again</button>
       </p>`}
       ${schedules.map(
