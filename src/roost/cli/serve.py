@@ -6,6 +6,7 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -72,4 +73,6 @@ def _first_view(config: Config, args: Namespace) -> str:
         if args.session:
             return f"chat/{store.sessions.find(args.session, config.cwd).id}"
         latest = store.sessions.latest(config.cwd, config.agent_name) if args.resume else None
-    return f"chat/{latest.id}" if latest else ""
+    if latest:
+        return f"chat/{latest.id}"
+    return f"chat?{urlencode({'agent': config.agent_name, 'cwd': config.cwd})}" if config.agent_name else ""

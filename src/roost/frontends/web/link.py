@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from html import escape
 from pathlib import Path
 
 from roost.frontends.http.access import browser_token, load_token
@@ -19,7 +20,8 @@ def link(home: Path, port: int, view: str = "") -> str:
 def open_in_browser(home: Path, address: str) -> None:
     """By way of a private file, since every user of the machine can read a command line."""
     page = home / "run" / "workbench.html"  # a folder that no tool can read
-    write_text(page, f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">\n', private=True)
+    redirect = f'<!doctype html><meta http-equiv="refresh" content="0;url={escape(address)}">\n'
+    write_text(page, redirect, private=True)
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-I", "-c", _OPEN, page.as_uri()]
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
