@@ -46,7 +46,8 @@ def test_the_page_runs_no_inline_script_and_loads_no_foreign_image(bench, endpoi
     blocked = page.evaluate(
         """(url) => new Promise((resolve) => {
           const seen = [];
-          addEventListener("securitypolicyviolation", (e) => seen.push(e.effectiveDirective) > 1 && resolve(seen));
+          const note = (event) => seen.push(event.effectiveDirective) === 2 && resolve(seen);
+          addEventListener("securitypolicyviolation", note);
           document.body.append(Object.assign(document.createElement("script"), { text: "window.ran = 1" }));
           new Image().src = url;
         })""",
