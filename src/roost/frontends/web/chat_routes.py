@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from roost.core.command import Ask, Say, Switch
-from roost.core.host import Host, folder_for
+from roost.core.host import folder_for
 from roost.core.route import Request, Route
 from roost.engine.attachments import with_stored
 from roost.engine.commands import available, is_command
@@ -14,6 +14,7 @@ from roost.frontends.web.chat_log import Outline, Turn
 from roost.frontends.web.chat_state import State, own_runs, starting_mode, state_of
 from roost.protocol.errors import UsageError
 from roost.protocol.operations import Send, Steer
+from roost.settings.config import Config
 from roost.store.runs import Job
 
 TURNS_A_PAGE = 10
@@ -21,7 +22,7 @@ TURNS_A_PAGE = 10
 
 class Place(Struct, forbid_unknown_fields=True):
     cwd: str | None = None
-    agent: str = ""
+    agent: str | None = None  # None is the one that the server was started with
 
 
 class Page(Struct):
@@ -44,22 +45,21 @@ class Taken(Struct, omit_defaults=True):
     agent: str | None = None
 
 
-def _folder(host: Host, place: Place) -> Path:
-    here = None if place.agent or host.config.cwd == host.config.home else str(host.config.cwd)
-    return folder_for(host.config, place.agent, place.cwd or here)
+def _resolve(config: Config, place: Place) -> tuple[Path, str]:
+    here = None if place.agent or config.cwd == config.home else str(config.cwd)
+    agent = config.agent_name if place.agent is None else place.agent
+    return folder_for(config, agent, place.cwd or here), agent
 
 
 async def defaults(request: Request[None]) -> dict[str, str]:
     """The folder and mode that a new session would have."""
-    place = Place(request.query.get("cwd"), request.query.get("agent", ""))
-    cwd = _folder(request.host, place)
-    return {"cwd": str(cwd), "agent": place.agent, "mode": starting_mode(request.host, cwd, place.agent)}
+    cwd, agent = _resolve(request.host.config, Place(request.query.get("cwd"), request.query.get("agent")))
+    return {"cwd": str(cwd), "agent": agent, "mode": starting_mode(request.host, cwd, agent)}
 
 
 async def create(request: Request[Place]) -> dict[str, str]:
     """Make an empty session. It is listed once it has a turn."""
-    host, place = request.host, request.body
-    return {"id": host.store.sessions.create(_folder(host, place), place.agent)}
+    return {"id": request.host.store.sessions.create(*_resolve(request.host.config, request.body))}
 
 
 async def turns(request: Request[None]) -> Page:

@@ -5,7 +5,7 @@ import { IconButton, Problem } from "../../lib/parts.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../../lib/view.js";
 
 // Safari ends the composition before it reports the Enter that ended it.
-export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 function useMenu(text, loadCommands) {
   const [commands, setCommands] = useState({});
@@ -101,7 +101,8 @@ export function Composer({ draft, busy, send, stop, loadCommands, children }) {
         ${draft.files.map(
           (file) => html`<span class="file small">
             <span class="clip">${file.name}</span><span class="muted">${count(file.size)}B</span>
-            <${IconButton} icon="close" label="Remove ${file.name}" onClick=${() => draft.remove({ text: "", files: [file] })} />
+            <${IconButton} icon="close" label="Remove ${file.name}"
+              onClick=${() => draft.remove({ text: "", files: [file] })} />
           </span>`,
         )}
         ${draft.uploading > 0 && html`<span class="muted small" role="status">Uploading…</span>`}

@@ -17,7 +17,9 @@ import { Turn } from "./turn.js";
 
 const Answer = ({ line, text, onClose }) => html`
   <div class="answer card stack" role="status">
-    <div class="row"><code class="grow clip">${line}</code><${IconButton} icon="close" label="Dismiss" onClick=${onClose} /></div>
+    <div class="row">
+      <code class="grow clip">${line}</code><${IconButton} icon="close" label="Dismiss" onClick=${onClose} />
+    </div>
     <${Output} text=${text} />
   </div>`;
 
@@ -50,7 +52,10 @@ export function Conversation({ id }) {
     });
   }
   const fork = (turns) =>
-    action.run(async () => (location.hash = `#/chat/${(await api("POST", path`/sessions/${id}/fork`, { turns })).id}`));
+    action.run(async () => {
+      const copy = await api("POST", path`/sessions/${id}/fork`, { turns });
+      location.hash = `#/chat/${copy.id}`;
+    });
   const stop = () => action.run(() => api("POST", "/cancel", { session_id: id }));
   const choose = (what, value) => action.run(() => sendInput(id, `/${what} ${value}`));
 
@@ -63,18 +68,22 @@ export function Conversation({ id }) {
       <${Head} state=${state} onCompact=${() => send("/compact")} onSideChat=${() => side.setOpen(!side.open)} />
       <${Scroller} log=${log} jump=${jump}>
         ${log.turns.map(
-          (turn) => html`<${Turn} key=${turn.number} id=${id} turn=${turn} last=${turn === last} busy=${busy} act=${act} />`,
+          (turn) => html`<${Turn} key=${turn.number} id=${id} turn=${turn}
+            last=${turn === last} busy=${busy} act=${act} />`,
         )}
         ${state.question && html`<${QuestionCard} key=${state.question.request_id} request=${state.question} />`}
         ${state.queued.map((text) => html`<${Said} text=${text} waiting="Waiting for the next step" />`)}
         ${answer && html`<${Answer} ...${answer} onClose=${() => (answers.delete(id), redraw({}))} />`}
-        <p class="working muted small" role="status">${log.offline ? "Reconnecting…" : working ? "Working…" : null}</p>
+        <p class="working muted small" role="status">
+          ${log.offline ? "Reconnecting…" : working ? "Working…" : null}
+        </p>
       <//>
       <div class="dock column">
         <${Quote} draft=${draft} />
         <${Todos} todos=${state.todos} />
         <${Problem} error=${action.error ?? error} />
-        <${Composer} draft=${draft} busy=${busy || action.busy} send=${send} stop=${stop} loadCommands=${() => loadCommands(id)}>
+        <${Composer} draft=${draft} busy=${busy || action.busy} send=${send} stop=${stop}
+          loadCommands=${() => loadCommands(id)}>
           <${Pickers} model=${state.model} mode=${state.mode} busy=${busy} choose=${choose} />
         <//>
       </div>

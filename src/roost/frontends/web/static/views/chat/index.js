@@ -3,7 +3,7 @@ import { Conversation } from "./conversation.js";
 import { Start } from "./start.js";
 
 export default function Chat({ id, query }) {
-  const [cwd, agent] = [query.get("cwd") ?? "", query.get("agent") ?? ""];
+  const [cwd, agent] = [query.get("cwd") ?? "", query.get("agent")];
   return id
     ? html`<${Conversation} key=${id} id=${id} />`
     : html`<${Start} key="${agent} ${cwd}" cwd=${cwd} agent=${agent} />`;

@@ -38,7 +38,9 @@ export function Said({ text, images = [], waiting }) {
 
 const Reply = ({ text, thought, streaming, live }) => html`
   ${thought &&
-  html`<${Fold} class="thought" summary=${streaming && live && !text ? "Thinking…" : "Thinking"}><p>${thought}</p><//>`}
+  html`<${Fold} class="thought" summary=${streaming && live && !text ? "Thinking…" : "Thinking"}>
+    <p>${thought}</p>
+  <//>`}
   ${text && html`<div class="reply"><${Markdown} text=${text} streaming=${streaming && live} /></div>`}`;
 
 function Status({ failed, done, ms, live, label = "running" }) {
@@ -64,9 +66,9 @@ function Tool({ tool, args, started, asking, reason, result, display, ms, live }
   <//>`;
 }
 
-function Child({ role, description, items, done, error, duration_ms, live }) {
+function Child({ role, description, items, done, error, ms, live }) {
   const summary = html`<${Icon} name="agent" /><b>${role}</b><span class="grow clip">${description}</span>
-    <${Status} failed=${error} done=${done} ms=${duration_ms} live=${live} />`;
+    <${Status} failed=${error} done=${done} ms=${ms} live=${live} />`;
   return html`<${Fold} class="tool child" summary=${summary}>
     <${Items} items=${items} live=${live && !done} />${error && html`<p class="note bad">${error}</p>`}
   <//>`;

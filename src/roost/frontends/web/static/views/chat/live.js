@@ -27,7 +27,8 @@ class Follower {
   loadEarlier = async () => {
     const [first] = this.turns;
     const page = await api("GET", path`/sessions/${this.id}/turns?before=${first.number}`);
-    if (this.turns[0] === first) Object.assign(this, { turns: [...turnsOf(page), ...this.turns], earlier: page.earlier });
+    if (this.turns[0] !== first) return; // a rewind has loaded the end again
+    Object.assign(this, { turns: [...turnsOf(page), ...this.turns], earlier: page.earlier });
     this.onChange();
   };
 

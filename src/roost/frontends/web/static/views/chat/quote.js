@@ -20,6 +20,8 @@ export function Quote({ draft }) {
   const keepSelection = (event) => event.preventDefault();
   return (
     passage &&
-    html`<button class="quote" onMouseDown=${keepSelection} onClick=${quote}><${Icon} name="chat" />Quote and comment</button>`
+    html`<button class="quote" onMouseDown=${keepSelection} onClick=${quote}>
+      <${Icon} name="chat" />Quote and comment
+    </button>`
   );
 }

@@ -25,8 +25,7 @@ export function Scroller({ log, jump, children }) {
     const now = box.current.querySelector(".turn:not(:empty)");
     seen.current = { ...seen.current, first: now, offset: now?.offsetTop };
   });
-  function onScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = box.current;
+  function onScroll({ target: { scrollTop, scrollHeight, clientHeight } }) {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END) following.current = true;
     else if (scrollTop < seen.current.top) following.current = false;
     seen.current.top = scrollTop;

@@ -33,10 +33,13 @@ export function SideChat({ side: { exchanges, asking, error, ask, setOpen } }) {
     const field = box.current;
     if (!asking && (await ask(field.value.trim()))) field.value = "";
   }
-  return html`<aside class="side-chat" aria-label="Side chat" onKeyDown=${({ key }) => key === "Escape" && close()}>
-    <header class="row"><h2 class="grow">Side chat</h2><${IconButton} icon="close" label="Close side chat" onClick=${close} /></header>
+  return html`<aside class="aside-panel" aria-label="Side chat"
+      onKeyDown=${({ key }) => key === "Escape" && close()}>
+    <header class="row">
+      <h2 class="grow">Side chat</h2><${IconButton} icon="close" label="Close side chat" onClick=${close} />
+    </header>
     <div class="stack" ref=${list} tabindex="0" role="log" aria-label="Side answers">
-      <p class="muted small">Ask about the conversation, even while it works. No tool runs, and it forgets what is said here.</p>
+      <p class="muted small">Ask anything, even during a turn. No tool runs, and the conversation forgets it.</p>
       ${exchanges.map(({ question, text }) => html`<${Said} text=${question} /><${Markdown} text=${text} />`)}
       ${asking && html`<${Said} text=${asking} waiting="Asking…" />`}
       <${Problem} error=${error} />

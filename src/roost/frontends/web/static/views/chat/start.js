@@ -9,7 +9,8 @@ import { follow, loadCommands, sendInput } from "./input.js";
 import { Pickers } from "./pickers.js";
 
 export function Start({ cwd, agent }) {
-  const place = useApi(`/sessions/defaults?${new URLSearchParams({ cwd, agent })}`);
+  const where = agent === null ? { cwd } : { cwd, agent };
+  const place = useApi(`/sessions/defaults?${new URLSearchParams(where)}`);
   const models = useApi("/models").data;
   const draft = useDraft(`new.${agent}.${cwd}`);
   const [chosen, setChosen] = useState({});
@@ -19,7 +20,7 @@ export function Start({ cwd, agent }) {
   // A session that fails to open is discarded, so the next try makes another.
   async function inSession(work) {
     try {
-      return await work((await (made.current ??= api("POST", "/sessions", { cwd, agent }))).id);
+      return await work((await (made.current ??= api("POST", "/sessions", where))).id);
     } catch (failure) {
       if (failure.status) made.current = undefined;
       else await made.current.catch(() => (made.current = undefined));
@@ -38,20 +39,24 @@ export function Start({ cwd, agent }) {
       });
     });
 
-  const welcome =
-    models && !models.active && !models.models.length
-      ? html`<${Empty} icon="settings" title="Choose a model to begin">
-          <p>Roost works with a hosted model, a server of your own, or a small model on this machine.</p>
-          <a class="button primary" href="#/settings">Set up a model</a>
-        <//>`
-      : html`<${Empty} icon="chat" title="What shall we work on?">
-          ${place.data && html`<p title=${place.data.cwd}>${agent || "Roost"} works in <b>${folderName(place.data.cwd)}</b>.</p>`}
-        <//>`;
+  const noModel = models && !models.active && !models.models.length;
+  const problem = place.error ?? (error?.message.startsWith("No model") ? "No model is set up yet." : error);
+  const welcome = noModel
+    ? html`<${Empty} icon="settings" title="Choose a model to begin">
+        <p>Roost works with a hosted model, a server of your own, or a small model on this machine.</p>
+        <a class="button primary" href="#/settings">Set up a model</a>
+      <//>`
+    : html`<${Empty} icon="chat" title="What shall we work on?">
+        ${place.data &&
+        html`<p title=${place.data.cwd}>
+          ${place.data.agent || "Roost"} works in <b>${folderName(place.data.cwd)}</b>.
+        </p>`}
+      <//>`;
   return html`<div class="chat start">
     <h1 class="unseen">New conversation</h1>
     <div class="dock column">
       ${welcome}
-      <${Problem} error=${place.error ?? error} />
+      <${Problem} error=${problem} />
       <${Composer} draft=${draft} send=${send} loadCommands=${() => inSession(loadCommands)}>
         <${Pickers} model=${chosen.model} mode=${chosen.mode ?? place.data?.mode}
           choose=${(what, value) => setChosen({ ...chosen, [what]: value })} />

@@ -21,12 +21,15 @@ export const Head = ({ state, onCompact, onSideChat }) => html`
         ${state.agent && html`<${Badge}>${state.agent}<//>`}
         <${Context} ...${state} />
         ${state.cost_usd > 0 && html`<span>${money(state.cost_usd)}</span>`}
-        ${state.untrusted && html`<span title="From ${state.untrusted}"><${Badge} tone="warn">Untrusted content<//></span>`}
+        ${state.untrusted &&
+        html`<span title="From ${state.untrusted}"><${Badge} tone="warn">Untrusted content<//></span>`}
         ${state.elsewhere && html`<${Badge} tone="accent">Running elsewhere<//>`}
       </div>
     </div>
     <div class="row">
-      <button class="quiet" title="Summarise the conversation" disabled=${state.busy} onClick=${onCompact}>Compact</button>
+      <button class="quiet" title="Summarise the conversation" disabled=${state.busy} onClick=${onCompact}>
+        Compact
+      </button>
       <button class="quiet" disabled=${state.elsewhere} onClick=${onSideChat}>Side chat</button>
     </div>
   </header>`;

@@ -28,7 +28,8 @@ function updateTool(items, id, fields) {
 const endTool = ({ data }, items) =>
   updateTool(items, data.call_id, { result: data.message, display: data.display, ms: data.duration_ms });
 
-const endChild = ({ agent_id, data }, _, turn) => Object.assign(turn.children[agent_id] ?? {}, data, { done: true });
+const endChild = ({ agent_id, data }, _, turn) =>
+  Object.assign(turn.children[agent_id] ?? {}, { done: true, error: data.error, ms: data.duration_ms });
 
 // Each gets the event, the items of its agent, and the turn.
 const FOLDS = {
@@ -44,22 +45,25 @@ const FOLDS = {
   "thinking.delta": (event, items) => stream(items, event, "thought"),
   "model.retry": ({ span_id, data }, items, turn) => {
     if (!turn.asides.has(span_id)) dropUnfinished(items);
-    note(turn, `Trying ${data.model} again in ${Math.ceil(data.delay)} s: ${data.error}`, { tone: "warn" });
+    note(turn, `Retrying with ${data.model} after this: ${data.error}`, { tone: "warn" });
   },
   "model.response": ({ data }, items) => {
     if (!data.message) return;
     dropUnfinished(items);
     say(items, data.message);
   },
-  "permission.decision": ({ span_id, data }, items) => updateTool(items, span_id, { reason: data.reason }),
+  "permission.decision": ({ span_id, data }, items) =>
+    updateTool(items, span_id, { reason: `Permission (${data.decision}): ${data.reason}` }),
   "approval.requested": ({ span_id }, items) => updateTool(items, span_id, { asking: true }),
   "approval.resolved": ({ span_id }, items) => updateTool(items, span_id, { asking: false }),
   "tool.started": ({ data }, items) => updateTool(items, data.call_id, { started: true }),
   "tool.completed": endTool,
   "tool.failed": endTool,
-  "subagent.started": ({ agent_id, parent_agent_id, data }, _, turn) => {
-    const child = { ...data, role: data.kind, kind: "child", items: [] };
-    (turn.children[parent_agent_id] ?? turn).items.push(child);
+  "subagent.started": ({ agent_id, parent_agent_id, span_id, data }, _, turn) => {
+    const child = { kind: "child", role: data.kind, description: data.description, items: [] };
+    const { items } = turn.children[parent_agent_id] ?? turn;
+    const call = items.findLastIndex((item) => item.tool === "agent" && item.id === span_id);
+    items.splice(call < 0 ? items.length : call, 1, child); // it stands in for the call that made it
     turn.children[agent_id] = child;
   },
   "subagent.completed": endChild,
