@@ -6,7 +6,7 @@ from itertools import groupby
 
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename, get_lexer_by_name
-from pygments.token import Token
+from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
 
 _KINDS = {
@@ -29,7 +29,7 @@ def tokens(text: str, language: str) -> list[tuple[str, str]]:
     """Joined, they are exactly `text`."""
     # Many patterns need the end of the last line, and `get_tokens` would also change line ends.
     pieces = [
-        (next((kind for family, kind in _KINDS.items() if token in family), ""), piece)
+        (next((kind for family, kind in _KINDS.items() if is_token_subtype(token, family)), ""), piece)
         for _, token, piece in _lexer(language).get_tokens_unprocessed(text + "\n")
         if piece
     ]

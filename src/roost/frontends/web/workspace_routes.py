@@ -17,6 +17,7 @@ from roost.protocol.errors import NotFound, RoostError, UsageError, describe
 from roost.settings import trust
 from roost.settings.load import load_beside
 from roost.store import inbox
+from roost.store.runs import DAEMON
 from roost.store.sessions import SessionRow, storable
 from roost.store.store import Store
 
@@ -80,7 +81,7 @@ async def overview(request: Request[None]) -> Overview:
 
 
 def _overview(host: Host, store: Store, limit: int, archived: bool) -> Overview:
-    folders, recent = workspaces.listed(store, host.config.cwd)
+    folders, recent = _listed(host, store)
     if archived:
         holding = {row[0] for row in store.database.query("SELECT DISTINCT cwd FROM sessions WHERE archived")}
         folders = [folder for folder in folders if folder in holding]
@@ -90,6 +91,10 @@ def _overview(host: Host, store: Store, limit: int, archived: bool) -> Overview:
         shown.append(Workspace(first.sessions, first.more, folder, *_needs(host, folder)))
     pinned = [] if archived else _marked(store, store.sessions.list(None, pinned=True))
     return Overview(shown, len(folders) > limit, pinned, recent, len(inbox.waiting(store)))
+
+
+def _listed(host: Host, store: Store) -> tuple[list[str], list[str]]:
+    return workspaces.listed(store, None if host.name == DAEMON else host.config.cwd)
 
 
 async def folder_sessions(request: Request[None]) -> Sessions:
@@ -134,7 +139,7 @@ async def open_workspace(request: Request[Opening]) -> Folder:
 async def remove_workspace(request: Request[None]) -> dict[str, str]:
     """Take a folder off the list. Its files and sessions stay."""
     host, folder = request.host, request.query.get("path", "")
-    if folder not in workspaces.listed(host.store, host.config.cwd)[0]:
+    if folder not in _listed(host, host.store)[0]:
         raise NotFound(f"{folder!r} is not a workspace.")
     workspaces.remove(host.store.home, folder)
     return {"status": "removed"}

@@ -1,4 +1,4 @@
-"""Which folders the sidebar lists: those with sessions, and those that were opened, until they are removed."""
+"""Which folders the sidebar lists: those that have sessions or were opened, until they are removed."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from roost.protocol.errors import ConfigError
 from roost.settings.files import read_text, write_text
 from roost.store.database import timestamp
+from roost.store.sessions import storable
 from roost.store.store import Store
 
 _RECORD = "workspaces.json"
@@ -19,10 +20,10 @@ class Record(Struct):
     removed: dict[str, str] = field(default_factory=dict)
 
 
-def listed(store: Store, started_in: Path) -> tuple[list[str], list[str]]:
+def listed(store: Store, started_in: Path | None) -> tuple[list[str], list[str]]:
     """The folders, last used first, and the ones removed lately. New work in a removed one brings it back."""
     record = _read(store.home)
-    used = {} if started_in == store.home else {str(started_in): "0"}  # older than any time
+    used = {storable(started_in): "0"} if started_in else {}  # older than any time
     with_sessions = store.database.query("SELECT cwd, max(updated_at) FROM sessions WHERE turns GROUP BY cwd")
     for folder, when in (*with_sessions, *record.opened.items()):
         used[folder] = max(when, used.get(folder, ""))

@@ -26,7 +26,8 @@ function App() {
   }, []);
   useEffect(() => {
     const keep = (entry) => setLoaded((known) => ({ ...known, [route.name]: entry }));
-    import(`./views/${route.name}/index.js`).then((module) => keep({ View: module.default }), (error) => keep({ error }));
+    import(`./views/${route.name}/index.js`)
+      .then((module) => keep({ View: module.default }), (error) => keep({ error }));
   }, [route.name]);
   const { View, error } = loaded[route.name] ?? {};
   const main = useRef();
@@ -44,7 +45,9 @@ function App() {
           <${IconButton} icon="menu" label="Menu" aria-expanded=${menuOpen} onClick=${() => setMenuOpen(true)} />
           <b>Roost</b>
         </div>
-        <div class="connection" aria-live="polite">${!connected && html`<span class="badge warn">Reconnecting…</span>`}</div>
+        <div class="connection" aria-live="polite">
+          ${!connected && html`<span class="badge warn">Reconnecting…</span>`}
+        </div>
         <${Problem} error=${error} retry=${() => location.reload()} />
         ${View && html`<${View} id=${route.id} query=${route.query} />`}
       </main>

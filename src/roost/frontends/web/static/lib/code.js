@@ -81,6 +81,8 @@ export function Diff({ text }) {
   return html`<div class="code-block diff-block">
     <pre tabindex="0"><code>${lines.slice(0, limit).map(row)}</code></pre>
     ${lines.length > limit &&
-    html`<button type="button" class="quiet" onClick=${() => setLimit(Infinity)}>Show all ${lines.length} lines</button>`}
+    html`<button type="button" class="quiet" onClick=${() => setLimit(Infinity)}>
+      Show all ${lines.length} lines
+    </button>`}
   </div>`;
 }

@@ -3,43 +3,32 @@ import { changed } from "./api.js";
 import { useEffect, useState } from "./view.js";
 
 const RETRY_MS = 1000;
-const tabs = new BroadcastChannel("roost-connection");
-let state = "connected";
 
-function show(next) {
-  state = next;
-  dispatchEvent(new Event("roost:connection"));
-}
-
-function announce(next) {
-  show(next);
-  tabs.postMessage(next);
-}
-
-function listen() {
+function listen(announce) {
   const stream = new EventSource("/changes");
   stream.addEventListener("changed", () => {
-    announce("connected");
+    announce(true);
     changed();
   });
   stream.onerror = () => {
     stream.close(); // by itself it would give up for good after one refusal
-    announce("reconnecting");
-    setTimeout(listen, RETRY_MS);
+    announce(false);
+    setTimeout(() => listen(announce), RETRY_MS);
   };
 }
 
-tabs.onmessage = ({ data }) => show(data);
-// The lock is held until the tab closes, and then the next tab gets it.
-navigator.locks.request("roost-changes", () => new Promise(listen));
-
+/** For the frame, once the page is signed in. */
 export function useConnected() {
-  const [seen, setSeen] = useState(state);
+  const [connected, setConnected] = useState(true);
   useEffect(() => {
-    const update = () => setSeen(state);
-    update();
-    addEventListener("roost:connection", update);
-    return () => removeEventListener("roost:connection", update);
+    const tabs = new BroadcastChannel("roost-connection");
+    tabs.onmessage = ({ data }) => setConnected(data);
+    function announce(state) {
+      setConnected(state);
+      tabs.postMessage(state);
+    }
+    // The lock is held until the tab closes, and then the next tab gets it.
+    navigator.locks.request("roost-changes", () => new Promise(() => listen(announce)));
   }, []);
-  return seen === "connected";
+  return connected;
 }

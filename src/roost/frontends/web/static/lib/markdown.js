@@ -13,7 +13,8 @@ const link = (href, children) =>
     ? html`<a href=${decoded(href)} title=${decoded(href)} target="_blank" rel="noopener noreferrer">${children}</a>`
     : html`<span title=${href}>${children}</span>`;
 
-const cells = (tag, row) => h("tr", null, row.map((cell) => h(tag, { style: { textAlign: cell.align } }, inside(cell))));
+const cells = (tag, row) =>
+  h("tr", null, row.map((cell) => h(tag, { style: { textAlign: cell.align } }, inside(cell))));
 
 const NODES = {
   blockquote: (token, growing) => h("blockquote", null, inside(token, growing)),
@@ -31,7 +32,8 @@ const NODES = {
   html: ({ raw, block }) => (block ? h("p", null, raw.trimEnd()) : raw),
   image: ({ href, text }) => link(href, `Image: ${text || href}`),
   link: (token) => link(token.href, inside(token)),
-  list: ({ ordered, start, items }, growing) => h(ordered ? "ol" : "ul", ordered ? { start } : null, nodes(items, growing)),
+  list: ({ ordered, start, items }, growing) =>
+    h(ordered ? "ol" : "ul", ordered ? { start } : null, nodes(items, growing)),
   list_item: (token, growing) => h("li", { class: token.task ? "task" : null }, inside(token, growing)),
   paragraph: (token) => h("p", null, inside(token)),
   space: () => null,

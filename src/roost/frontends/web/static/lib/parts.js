@@ -45,7 +45,7 @@ export function Dialog({ title, onClose, children }) {
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current.showModal();
-    return () => opener?.focus();
+    return () => queueMicrotask(() => opener?.focus()); // once the dialog is gone: until then the page is inert
   }, []);
   return html`<dialog ref=${dialog} aria-labelledby=${heading} onClose=${onClose}>
     <header><h2 id=${heading}>${title}</h2></header>

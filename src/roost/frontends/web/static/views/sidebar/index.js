@@ -26,7 +26,9 @@ export function Sidebar({ route, open, onClose }) {
   const [opening, setOpening] = useState(false);
   const overview = useApi(`/workspaces?limit=${limit}&archived=${archived}`);
   const latest = useRef({ waiting: 0, recent: [], pinned: [], workspaces: [] });
-  const { waiting, recent } = (latest.current = overview.data ?? latest.current);
+  if (overview.data) latest.current = { ...overview.data, archived };
+  const { waiting, recent } = latest.current;
+  const data = latest.current.archived === archived ? latest.current : undefined; // it stays while more loads
   const current = route.name === "chat" ? route.id : undefined;
   useTitle(route, latest.current);
   return html`<${Frame} open=${open} onClose=${onClose}>
@@ -58,9 +60,8 @@ export function Sidebar({ route, open, onClose }) {
               onClick=${() => setArchived(!archived)} />
             <${IconButton} icon="plus" label="Open a workspace" onClick=${() => setOpening(true)} />
           </div>
-          <${Loaded} from=${overview}>
-            ${(data) => html`<${Folders} ...${data} archived=${archived} current=${current}
-              onMore=${() => setLimit(limit + FOLDERS)} />`}
+          <${Loaded} from=${{ ...overview, data }}>
+            ${() => html`<${Folders} ...${data} current=${current} onMore=${() => setLimit(limit + FOLDERS)} />`}
           <//>`}
     </nav>
     <${Theme} />
@@ -116,6 +117,8 @@ function Theme() {
   }
   return html`<div class="side-theme" role="group" aria-label="Theme">
     ${Object.entries({ system: "System", light: "Light", dark: "Dark" }).map(([name, label]) => html`
-      <button type="button" class="quiet" aria-pressed=${theme === name} onClick=${() => choose(name)}>${label}</button>`)}
+      <button type="button" class="quiet" aria-pressed=${theme === name} onClick=${() => choose(name)}>
+        ${label}
+      </button>`)}
   </div>`;
 }

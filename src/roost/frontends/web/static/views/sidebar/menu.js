@@ -36,6 +36,8 @@ function Choices({ label, items, opener, onClose }) {
   return html`<div class="side-menu" popover="auto" role="menu" aria-label=${label} ref=${menu} onKeyDown=${move}
     onToggle=${(event) => event.newState === "closed" && onClose()}>
     ${items.map(([icon, text, act]) => html`
-      <button type="button" role="menuitem" onClick=${() => (close(), act())}><${Icon} name=${icon} />${text}</button>`)}
+      <button type="button" role="menuitem" onClick=${() => (close(), act())}>
+        <${Icon} name=${icon} />${text}
+      </button>`)}
   </div>`;
 }

@@ -41,7 +41,7 @@ function Session({ session, open }) {
   ];
   return html`<li>
     <div class="side-row">
-      <a class="side-chat" href=${path`#/chat/${id}`} aria-current=${open ? "page" : undefined}
+      <a class="side-session" href=${path`#/chat/${id}`} aria-current=${open ? "page" : undefined}
         title=${[title, agent, fromNow(session.updated_at)].filter(Boolean).join(" · ")}>
         ${MARKS[status] &&
         html`<span class="side-mark ${status}" role="img" aria-label=${MARKS[status]} title=${MARKS[status]} />`}
@@ -53,7 +53,8 @@ function Session({ session, open }) {
     ${asking === "rename" &&
     html`<${Ask} title="Rename chat" verb="Rename" work=${edit} onClose=${() => setAsking()}>
       <${Field} label="Title">
-        <input name="title" required maxlength="200" defaultValue=${title} onFocus=${(event) => event.target.select()} />
+        <input name="title" required maxlength="200" defaultValue=${title}
+          onFocus=${(event) => event.target.select()} />
       <//>
     <//>`}
     ${asking === "delete" &&

@@ -1,5 +1,5 @@
 // One folder with its chats.
-import { api, path, useApi } from "../../lib/api.js";
+import { api, changed, path, useApi } from "../../lib/api.js";
 import { folderName } from "../../lib/format.js";
 import { Icon } from "../../lib/icons.js";
 import { Problem, useAction } from "../../lib/parts.js";
@@ -15,7 +15,8 @@ export function Workspace({ folder, archived, current }) {
   const [expanded, setExpanded] = useState(true);
   const [limit, setLimit] = useState(0);
   const [asks, setAsks] = useState(); // held still while they are read: only these can be granted
-  const longer = useApi(limit ? path`/workspaces/sessions?path=${folder.path}&limit=${limit}&archived=${archived}` : null);
+  const url = path`/workspaces/sessions?path=${folder.path}&limit=${limit}&archived=${archived}`;
+  const longer = useApi(limit ? url : null);
   const shown = useRef(folder);
   const { sessions, more } = (shown.current = limit ? (longer.data ?? shown.current) : folder);
   const { run, error } = useAction();
@@ -45,7 +46,7 @@ export function Workspace({ folder, archived, current }) {
       </button>`}`}
     ${asks &&
     html`<${Ask} title="Trust ${name}?" verb="Trust this folder" onClose=${() => setAsks()}
-      work=${() => api("POST", "/workspaces/trust", { path: folder.path, asks })}>
+      work=${() => api("POST", "/workspaces/trust", { path: folder.path, asks }).finally(changed)}>
       <p>These settings can run programs or widen what Roost may do. They are ignored until you trust the folder.</p>
       <pre class="card side-asks" tabindex="0">${asks.join("\n")}</pre>
       <p class="muted small">If they change, you are asked again. <code>roost trust --revoke</code> takes it back.</p>
