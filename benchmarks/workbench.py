@@ -19,7 +19,7 @@ from msgspec.structs import asdict
 from playwright.sync_api import Page, sync_playwright
 
 from roost.protocol.events import Outcome
-from roost.protocol.messages import AssistantMessage, Usage, UserMessage
+from roost.protocol.messages import AssistantMessage, Json, Usage, UserMessage
 from roost.store.store import Store
 
 ROOST = str(Path(sys.executable).with_name("roost"))
@@ -33,7 +33,7 @@ SHOWN_AT = "() => document.querySelector('.turn:last-of-type .reply') && perform
 def populate(store: Store, work: Path, messages: int) -> str:
     session = store.sessions.create(work)
     response = {"purpose": "step", "usage": Usage(9000, 200), "cost_usd": 0.01}
-    turn = [
+    turn: list[tuple[str, Json]] = [
         ("turn.started", {"text": "Fix the total"}),
         ("message.added", {"message": UserMessage("Fix the total")}),
         *[("text.delta", {"text": REPLY[n : n + 25]}) for n in range(0, len(REPLY), 25)],

@@ -14,6 +14,7 @@ from roost.protocol.errors import QueueFull, UsageError
 from roost.protocol.operations import Control
 from roost.settings.config import Config
 from roost.settings.load import load_beside
+from roost.settings.options import Options
 from roost.store.runs import DAEMON, Job, Run, RunStatus
 from roost.store.store import Store
 
@@ -23,6 +24,7 @@ UNATTENDED_STEPS = 25
 
 class Host(Protocol):
     config: Config  # the home's own settings
+    options: Options  # how a person's sessions are opened
     store: Store
     name: str  # `daemon`, or one of its own for each `roost serve`
     listeners: list[Listener]  # get the events of its sessions, and `run.started` and `run.finished`

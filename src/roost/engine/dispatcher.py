@@ -63,7 +63,7 @@ class Dispatcher:
     """The `Host` of `roost.core.host`."""
 
     def __init__(self, config: Config, store: Store, name: str, options: Options) -> None:
-        self.config, self.store, self.name = config, store, name
+        self.config, self.store, self.name, self.options = config, store, name, options
         self.listeners: list[Listener] = []
         self.wakers: list[Callable[[], None]] = []
         self.residents = Residents(self._on_event, options, config.overrides)

@@ -281,3 +281,11 @@ def test_with_no_model_it_leads_to_the_settings_and_keeps_the_draft(bench, user)
     expect(box(page)).to_have_value("Hello")
     expect(page.get_by_role("link", name="Set up a model")).to_have_attribute("href", "#/settings")
     bench.assert_accessible()
+
+    bench.api.flags = ["--mock"]
+    bench.restart()
+    page.reload()
+    expect(page.get_by_label("Model", exact=True)).to_have_value("mock")
+    expect(page.get_by_role("link", name="Set up a model")).to_have_count(0)
+    box(page).press("Enter")
+    finished(page, 1)

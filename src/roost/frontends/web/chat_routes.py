@@ -51,10 +51,11 @@ def _resolve(config: Config, place: Place) -> tuple[Path, str]:
     return folder_for(config, agent, place.cwd or here), agent
 
 
-async def defaults(request: Request[None]) -> dict[str, str]:
-    """The folder and mode that a new session would have."""
+async def defaults(request: Request[None]) -> dict[str, str | None]:
+    """The folder, agent and mode that a new session would have, and its model unless that is the default."""
     cwd, agent = _resolve(request.host.config, Place(request.query.get("cwd"), request.query.get("agent")))
-    return {"cwd": str(cwd), "agent": agent, "mode": starting_mode(request.host, cwd, agent)}
+    mode = starting_mode(request.host, cwd, agent)
+    return {"cwd": str(cwd), "agent": agent, "mode": mode, "model": request.host.options.model}
 
 
 async def create(request: Request[Place]) -> dict[str, str]:
@@ -115,7 +116,7 @@ async def take_input(request: Request[Input]) -> Taken:
 
 
 ROUTES = (
-    Route("GET", "/sessions/defaults", defaults, returns=dict[str, str], query=("cwd", "agent")),
+    Route("GET", "/sessions/defaults", defaults, returns=dict[str, str | None], query=("cwd", "agent")),
     Route("POST", "/sessions", create, body=Place, returns=dict[str, str], status=201),
     Route("GET", "/sessions/{id}/turns", turns, returns=Page, query=("before",)),
     Route("GET", "/sessions/{id}/state", state, returns=State),

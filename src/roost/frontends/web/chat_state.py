@@ -43,7 +43,8 @@ def state_of(host: Host, session: SessionRow) -> State:
         model, mode = outline.latest("turn.started", "model")[1], None
     else:
         planning = outline.latest("state.set", "value", key="planning")[1]
-        model, mode = None, "plan" if planning else starting_mode(host, Path(session.cwd), session.agent)
+        model = host.options.model
+        mode = "plan" if planning else starting_mode(host, Path(session.cwd), session.agent)
     answered, usage = outline.latest("model.response", "usage", purpose="step")
     tokens = msgspec.json.decode(usage or "{}", type=Usage).total
     if ctx and outline.latest("context.compacted", "kind")[0] > answered:

@@ -39,7 +39,8 @@ export function Start({ cwd, agent }) {
       });
     });
 
-  const noModel = models && !models.active && !models.models.length;
+  const model = chosen.model ?? place.data?.model;
+  const noModel = !model && models && !models.active && !models.models.length;
   const problem = place.error ?? (error?.message.startsWith("No model") ? "No model is set up yet." : error);
   const welcome = noModel
     ? html`<${Empty} icon="settings" title="Choose a model to begin">
@@ -58,7 +59,7 @@ export function Start({ cwd, agent }) {
       ${welcome}
       <${Problem} error=${problem} />
       <${Composer} draft=${draft} send=${send} loadCommands=${() => inSession(loadCommands)}>
-        <${Pickers} model=${chosen.model} mode=${chosen.mode ?? place.data?.mode}
+        <${Pickers} model=${model} mode=${chosen.mode ?? place.data?.mode}
           choose=${(what, value) => setChosen({ ...chosen, [what]: value })} />
       <//>
       <p class="muted small hint" role="status">
