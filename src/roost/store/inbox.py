@@ -48,7 +48,7 @@ def find(store: Store, given: str) -> Waiting:
 
 
 def answer(store: Store, request: Waiting, decision: str, note: str = "") -> Answer:
-    """`decision` is `allow`, `always_allow`, `deny`, or a choice's id or key. Only the first answer counts."""
+    """`decision` is `allow`, `always_allow`, `deny`, or a choice's id or key. The first answer counts."""
     given = Answer(request.request_id, _choice(request.question, decision, note), note)
     with store.database.durably():
         if not store.mailbox.settle(given):

@@ -48,6 +48,6 @@ def _from_log(store: Store, run: Run) -> str:
             return f"You refused {one_line(asked, 120)}" + (f": {data['note']}" if data["note"] else "")
         elif event.type == "permission.decision" and data["decision"] == "deny":
             return f"Refused {data['tool']} {one_line(data['summary'], 120)}: {data['reason']}"
-        elif event.type == "tool.failed" and data.get("kind") == "permission":  # by a hook or a plugin
-            return f"Refused {data['tool']}: {data['error']}"
+        elif event.type == "tool.failed" and data["message"]["error"] == "permission":  # a hook or a plugin
+            return f"Refused {data['tool']}: {data['message']['text']}"
     return "A step was refused." if run.status == "blocked" else "It ended early, and no cause is on record."

@@ -1,7 +1,8 @@
 """Tells the owner, once, when a run needs them or went wrong."""
 
 import asyncio
-import sys
+import logging
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct
@@ -10,12 +11,12 @@ from roost.console.text import one_line
 from roost.core.host import Host
 from roost.features.inbox.receipts import reason
 from roost.features.inbox.stopping import obey_requests
-from roost.protocol.errors import StorageError
+from roost.protocol.errors import NotFound, StorageError
 from roost.protocol.events import Event
-from roost.store.database import timestamp
 from roost.store.runs import Run
 from roost.workspace.notification import notify
 
+_log = logging.getLogger("roost.inbox")
 _WORTH_TELLING = ("failed", "blocked")
 
 
@@ -40,19 +41,28 @@ async def run(host: Host) -> None:
     host.wakers.append(on_wake)
     try:
         on_wake()
-        for status in _WORTH_TELLING:  # those that ended just before a crash
-            for ended in reversed(host.store.runs.latest(status=status)):
-                if not ended.delivery and (notice := _ended(host, ended)):
-                    notices.put_nowait(notice)
-        for request in host.store.mailbox.unanswered():
-            if notice := _parked(host, request.session_id, request.request_id, request.question.title):
-                notices.put_nowait(notice)
+        for notice in filter(None, _from_before(host)):
+            notices.put_nowait(notice)
         while True:
-            with suppress(StorageError):  # the next start tries again
+            with suppress(StorageError, NotFound):  # a full disk, or a receipt that is gone by now
                 await _tell(host, await notices.get())
     finally:
         host.listeners.remove(on_event)
         host.wakers.remove(on_wake)
+
+
+def _from_before(host: Host) -> Iterator[Notice | None]:
+    """What a crash may have left untold."""
+    store = host.store
+    for status in _WORTH_TELLING:
+        for ended in reversed(store.runs.latest(status=status)):
+            if not ended.delivery:
+                yield _ended(host, ended)
+    for beat in reversed(store.runs.latest(trigger="heartbeat")):
+        events = store.log.read(beat.session_id or "")
+        yield from (_notice_of(host, event) for event in events if event.type == "heartbeat.alert")
+    for request in store.mailbox.unanswered():
+        yield _parked(host, request.session_id, request.request_id, request.question.title)
 
 
 def _notice_of(host: Host, event: Event) -> Notice | None:
@@ -62,9 +72,8 @@ def _notice_of(host: Host, event: Event) -> Notice | None:
     if event.type == "run.finished" and data["status"] in _WORTH_TELLING:
         return _ended(host, host.store.runs.get(data["id"]))
     if event.type == "heartbeat.alert":
-        runs = host.store.runs.latest(1, session_id=event.session_id, trigger="heartbeat")
-        key = f"alert {event.ts} {event.seq} {data['agent']}"
-        return Notice(key, f"{data['agent']} has an alert", data["text"], runs[0].id if runs else None)
+        key = f"alert {event.session_id} {event.seq}"
+        return Notice(key, f"{data['agent']} has an alert", data["text"], data.get("run_id"))
     return None
 
 
@@ -77,7 +86,7 @@ def _parked(host: Host, session_id: str, request_id: str, title: str) -> Notice 
 
 
 def _ended(host: Host, ended: Run) -> Notice | None:
-    if ended.trigger == "person":
+    if ended.trigger in ("person", "heartbeat"):  # a heartbeat decides for itself what is worth an alert
         return None
     title = f"{ended.agent or 'A run'} {'was blocked' if ended.status == 'blocked' else 'failed'}"
     return Notice(ended.id, title, f"{reason(host.store, ended)} (roost runs {ended.id})", ended.id)
@@ -88,9 +97,8 @@ async def _tell(host: Host, notice: Notice) -> None:
     if not store.database.query("INSERT OR IGNORE INTO notices VALUES (?) RETURNING key", notice.key):
         return
     title, text = one_line(notice.title), one_line(notice.text, 400)
-    with suppress(OSError):
-        print(f"{timestamp()} {title}: {text}", file=sys.stderr, flush=True)
-        if notice.run_id:
-            store.runs.delivered(notice.run_id, "log")
+    _log.warning("%s: %s", title, text)
+    if notice.run_id:
+        store.runs.delivered(notice.run_id, "log")
     if await notify(f"Roost: {title}", text, host.config.environ) and notice.run_id:
         store.runs.delivered(notice.run_id, "desktop")

@@ -4,7 +4,9 @@ import msgspec
 
 from roost.core.route import Request, Route
 from roost.frontends.http.manage.masks import masked, unmasked
-from roost.frontends.http.manage.reloading import reload
+from roost.core.host import Host
+from roost.store.runs import DAEMON
+from roost.workspace.service.record import running
 from roost.protocol.errors import ConfigError
 from roost.protocol.messages import Json
 from roost.settings.edit import check_loads, update_settings
@@ -33,7 +35,7 @@ async def patch_config(request: Request[Json]) -> Json:
     stored = read_layer(path).tree
     changes = unmasked(request.body, stored, masked(config, stored))
     update_settings(path, changes, lambda layer: check_loads(layer, config.home, config.environ))
-    return {"status": "updated", **reload(request.host)}
+    return {"status": "updated", **_reload(request.host)}
 
 
 async def get_status(request: Request[None]) -> Json:
@@ -44,7 +46,16 @@ async def get_status(request: Request[None]) -> Json:
 
 async def reload_config(request: Request[None]) -> Json:
     """Read the settings again. Bad ones are refused, and the old ones stay."""
-    return {"status": "reloaded", **reload(request.host)}
+    return {"status": "reloaded", **_reload(request.host)}
+
+
+def _reload(host: Host) -> Json:
+    """Bad settings raise. Endpoints and keys need no restart, since each run reads them anew."""
+    host.reload()
+    daemon = running(host.config.home) if host.name == DAEMON else None
+    if daemon and daemon.port != host.config.settings.daemon.port:
+        return {"restart_required": True, "restart_reason": f"It still listens on port {daemon.port}."}
+    return {"restart_required": False}
 
 
 ROUTES = (

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from roost.core.route import Request, Route
-from roost.protocol.errors import UsageError
 from roost.protocol.messages import Json
 from roost.settings.files import read_text, write_text
 
@@ -24,8 +23,6 @@ async def put_instructions(request: Request[Instructions]) -> Json:
     path, content = request.host.config.home / FILE, request.body.content
     if content is None:
         path.unlink(missing_ok=True)
-    elif "\0" in content:
-        raise UsageError("The instructions must be text, without NUL characters.")
     else:
         write_text(path, content)
     return {"status": "updated"}

@@ -8,7 +8,6 @@ from roost.protocol.errors import ConfigError
 from roost.settings.config import Config
 from roost.settings.report import HIDDEN, rows
 from roost.settings.validate import Tree
-from roost.settings.yaml_text import MAX_DEPTH
 
 
 def masked(config: Config, tree: Tree) -> Tree:
@@ -26,8 +25,6 @@ def masked(config: Config, tree: Tree) -> Tree:
 
 def unmasked(given: Any, stored: Any, shown: Any, key: tuple[str, ...] = ()) -> Any:
     """A value that comes back just as it was shown means the stored one. Any other mask is refused."""
-    if len(key) > MAX_DEPTH:
-        raise ConfigError(f"The settings are nested deeper than {MAX_DEPTH} levels.")
     if isinstance(given, dict):
         stored, shown = (side if isinstance(side, dict) else {} for side in (stored, shown))
         return {
@@ -43,7 +40,7 @@ def unmasked(given: Any, stored: Any, shown: Any, key: tuple[str, ...] = ()) -> 
         ]
     if isinstance(given, str) and HIDDEN in given:
         raise ConfigError(
-            f"`{'.'.join(key)}` holds the mask {HIDDEN}. Give its whole value, or leave it out."
+            f"`{'.'.join(key)}` holds the mask {HIDDEN}. Give its whole value."
         )
     return given
 
