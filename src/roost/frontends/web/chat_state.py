@@ -37,6 +37,7 @@ def state_of(host: Host, session: SessionRow) -> State:
     running = store.status_of(session) == "running"
     elsewhere = running and len(queued) == len(runs)
     ctx = None if elsewhere else host.context(session.id)
+    model: str | None
     if ctx:
         model, mode = ctx.model.info.id, str(ctx.session.gate.mode)
     elif elsewhere:
