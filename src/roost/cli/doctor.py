@@ -11,17 +11,19 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from roost import __version__
 from roost.console.common import config_from, print_rows
+from roost.console.finding import Finding, Status
 from roost.console.text import one_line
+from roost.engine.features import load, manifests
 from roost.installation import extra_requirements, install_commands
 from roost.models.local.model import EXTRA_MODULES
 from roost.models.probe import probe
@@ -36,16 +38,8 @@ from roost.workspace.sandbox.probe import problem, program
 from roost.workspace.service.control import installed
 from roost.workspace.service.record import last_failure, running
 
-Status = Literal["ok", "warn", "fail", "skip"]
-
 _SECRET_FILES = ("credentials.yaml", "token")
 _LONGEST = 2000  # characters of a detail or a fix
-
-
-class Finding(Struct, frozen=True):
-    status: Status
-    detail: str
-    fix: str | None = None
 
 
 class Subject(Struct, frozen=True):
@@ -203,7 +197,7 @@ def run(args: Namespace) -> int:
     except ConfigError as error:
         subject = Subject(error, args.offline)
     rows = []
-    for name, check in CHECKS.items():
+    for name, check in (CHECKS | _feature_checks()).items():
         finding = _finding(check, subject)
         rows.append({"name": name} | msgspec.structs.asdict(finding))
         if not args.json:
@@ -211,6 +205,20 @@ def run(args: Namespace) -> int:
     if args.json:
         print_rows(rows, (), as_json=True)
     return int(any(row["status"] == "fail" for row in rows))
+
+
+def _feature_checks() -> dict[str, Callable[[Subject], Finding]]:
+    """Each is named after its function, less `check_`."""
+
+    def run_check(package: str, target: str, subject: Subject) -> Finding:
+        finding: Finding = load(package, target)(subject.config)
+        return finding
+
+    return {
+        target.partition(":")[2].removeprefix("check_").replace("_", " "): partial(run_check, package, target)
+        for package, manifest in manifests().items()
+        for target in manifest.checks
+    }
 
 
 def _finding(check: Callable[[Subject], Finding], subject: Subject) -> Finding:

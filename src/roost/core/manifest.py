@@ -19,6 +19,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     cli: dict[str, Entry] = field(default_factory=dict)  # `roost NAME` to a module with `configure` and `run`
     routes: str | None = None  # a sequence of `Route`s for the HTTP API
     service: str | None = None  # a `Service` that the daemon runs
+    checks: tuple[str, ...] = ()  # `module:check_NAME`, from a `Config` to a row of `roost doctor`
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
     settings: tuple[
