@@ -14,7 +14,7 @@ def survey(plan: Plan) -> None:
         _settings(plan, root / "settings.json")
     common.skills(plan, root / "skills", plan.home / "skills")
     if (root / "workspaces.json").exists():
-        plan.skip("setting", root / "workspaces.json", "Roost keeps no list of folders.")
+        plan.skip("setting", root / "workspaces.json", "Open those folders again in `roost serve`.")
     if (database := plan.cwd / ".tah/cli.db").exists():
         plan.skip("session", database, "The format of tah's sessions is not known.")
     if plan.in_project:
