@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
+# Only `make test-real` needs this extra, which takes 400 MB.
+WITHOUT := --no-extra voice
 
 # `$(value ...)` and the environment keep the task's text away from make and the shell.
 export FIRST_TASK := $(value TASK)
@@ -15,6 +17,7 @@ run: install
 test: install
 	$(BIN)/pytest -n auto
 
+test-real: WITHOUT :=
 test-real: install
 	$(BIN)/pytest -m real_model
 
@@ -25,7 +28,7 @@ lint: install
 	$(BIN)/lint-imports
 
 install: $(UV)
-	@$(UV) sync --quiet --frozen --all-extras --python $(PYTHON)
+	@$(UV) sync --quiet --frozen --all-extras $(WITHOUT) --python $(PYTHON)
 
 $(UV):
 	$(PYTHON) -m venv .uv
