@@ -16,9 +16,8 @@ def other():
 
 @pytest.fixture
 def api(user, endpoint):
-    for name in ("ROOST_BASE_URL", "ROOST_MODEL", "ROOST_API_KEY", "ROOST_API"):
-        user.env.pop(name, None)
-    user.env |= {"OLLAMA_HOST": endpoint.url, "OPENAI_BASE_URL": endpoint.url}
+    user.forget_model()
+    user.env["OPENAI_BASE_URL"] = endpoint.url
     return Daemon(user)
 
 
@@ -67,7 +66,7 @@ def test_bad_input_and_a_failed_test_change_nothing(api, user, endpoint, other):
 
 def test_a_vendors_key_is_stored_under_its_usual_name_and_goes_nowhere_else(api, user, endpoint, other):
     endpoint.play(say("OK"))
-    assert api.post("/models", {"provider": "openai", "key": KEY}).status == 201
+    assert api.post("/models", {"provider": "openai", "model": "m", "key": KEY}).status == 201
     assert files(user)["credentials.yaml"] == {"OPENAI_API_KEY": KEY}
     assert api.post("/models", custom(other)).status == 201
     assert KEY not in str(other.last.headers)

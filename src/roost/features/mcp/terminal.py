@@ -14,15 +14,19 @@ from roost.models.selection import key_variables
 from roost.protocol.errors import RoostError, UsageError
 from roost.settings.config import Config
 
-_LIST_SECONDS = 20
+CHECK_SECONDS = 20
 _LOGIN_SECONDS = 300
 
 
-def list_servers(config: Config, *, as_json: bool) -> int:
+def configured(config: Config) -> list[Server]:
     secrets = key_variables(config)
     environ = {name: value for name, value in config.environ.items() if name not in secrets}
-    servers = [Server(name, spec, config, environ) for name, spec in config.settings.mcp_servers.items()]
-    states = asyncio.run(_visit(servers, _LIST_SECONDS))
+    return [Server(name, spec, config, environ) for name, spec in config.settings.mcp_servers.items()]
+
+
+def list_servers(config: Config, *, as_json: bool) -> int:
+    servers = configured(config)
+    states = asyncio.run(visit(servers, CHECK_SECONDS))
     rows = [
         {
             "name": server.name,
@@ -44,7 +48,7 @@ def login(config: Config, name: str) -> int:
         raise UsageError(f"There is no MCP server {name!r} with a `url`. See `roost mcp list`.")
     server = Server(name, replace(spec, disabled=False, start_timeout=_LOGIN_SECONDS), config, {})
     server.open_url = _open_browser
-    if asyncio.run(_visit([server], None)) != ["connected"]:
+    if asyncio.run(visit([server], None)) != ["connected"]:
         raise RoostError(f"Could not log in to {name}: {server.problem}")
     print(printable(f"Connected to {name}."))
     return 0
@@ -55,7 +59,7 @@ async def _open_browser(url: str) -> None:
     await asyncio.to_thread(webbrowser.open, url)
 
 
-async def _visit(servers: Sequence[Server], patience: float | None) -> list[str]:
+async def visit(servers: Sequence[Server], patience: float | None) -> list[str]:
     try:
         await asyncio.gather(*(server.ready(patience) for server in servers))
         return [server.state for server in servers]

@@ -32,9 +32,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     by = list(dict.fromkeys(args.by or _GROUPS))
     first_day = date.today() - timedelta(min(args.days, _MAX_DAYS) - 1)
-    since = f"{datetime.combine(first_day, time()).astimezone(UTC):%FT%T}"
     with closing(Store(config_from(args).home)) as store:
-        rows = _sums(store.database, by, "ts >= ?", since)
+        rows = sums_since(store.database, by, first_day)
     shown = rows if args.json else _readable(rows, by)
     print_rows(shown, [*by, *_COLUMNS], as_json=args.json, empty=f"No model requests since {first_day}.")
     return 0
@@ -44,6 +43,10 @@ async def slash(ctx: Context, _: str) -> Say:
     by = ["model", "agent"]
     rows = _sums(ctx.session.store.database, by, "session_id = ?", ctx.session.id)
     return Say(table(_readable(rows, by), [*by, *_COLUMNS]) if rows else "No model requests yet.")
+
+
+def sums_since(database: Database, by: Sequence[str], first_day: date) -> list[Json]:
+    return _sums(database, by, "ts >= ?", f"{datetime.combine(first_day, time()).astimezone(UTC):%FT%T}")
 
 
 def _sums(database: Database, by: Sequence[str], condition: str, value: str) -> list[Json]:

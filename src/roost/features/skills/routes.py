@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from roost.core.route import Request, Route
 from roost.features.skills import catalog, files, library
-from roost.protocol.errors import NotFound, RoostError
+from roost.protocol.errors import NotFound, RoostError, UsageError
 from roost.protocol.messages import Json
 from roost.settings.agents import agent_folder
 from roost.settings.front_matter import split
@@ -21,6 +21,10 @@ class AlreadyInstalled(RoostError):
 
 class Source(Struct):
     url: str
+
+
+class Folder(Struct):
+    path: str
 
 
 class Content(Struct):
@@ -81,6 +85,14 @@ async def install_from_git(request: Request[Source]) -> Json:
     return _installed(await asyncio.to_thread(library.install, request.host.config, request.body.url))
 
 
+async def import_folder(request: Request[Folder]) -> Json:
+    """Copy a skill, or a folder of them, from this machine."""
+    source = Path(os.path.expanduser(request.body.path))
+    if not (source.is_absolute() and os.path.isdir(source)):
+        raise UsageError(f"{request.body.path[:200]!r} is not the absolute path of a folder.")
+    return _installed(await asyncio.to_thread(library.import_folder, request.host.config, source))
+
+
 async def list_files(request: Request[None]) -> Json:
     """List a skill's scripts, references or assets."""
     return {"files": files.names(_folder(request))}
@@ -123,6 +135,7 @@ def _installed(report: library.Imported) -> Json:
 ROUTES = (
     Route("GET", "/skills", list_skills),
     Route("GET", "/skills/downloadable", downloadable),
+    Route("POST", "/skills/import", import_folder, Folder, status=201),
     Route("POST", "/skills/install", install_from_git, Source, status=201),
     Route("POST", "/skills/install/{skill}", install_built_in, status=201),
     Route("GET", "/skills/{skill}", get_skill),

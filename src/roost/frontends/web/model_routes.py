@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -170,6 +171,10 @@ async def _choice(config: Config, new: NewModel) -> setup.Choice:
     if name and len(name.split()) > 1:
         raise UsageError("A model's name has no spaces.")
     if new.provider == "local":
+        from roost.models.local.model import EXTRA_MODULES
+
+        if not all(map(find_spec, EXTRA_MODULES)):  # or the offer to install would wait in the terminal
+            raise UsageError("This needs one more package. `roost setup --provider local` installs it.")
         return setup.Choice(f"local/{name}" if name else "local", ModelEntry(name, "local"))
     if not vendor and new.provider != "custom":
         raise UsageError(f"There is no provider {new.provider[:80]!r}. GET /models/providers lists them.")

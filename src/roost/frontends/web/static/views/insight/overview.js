@@ -1,0 +1,89 @@
+// What was spent, and the way in to each recent session's trace.
+import { path, useApi } from "../../lib/api.js";
+import { count, folderName, fromNow, money } from "../../lib/format.js";
+import { Badge, Empty, Loaded, Page } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { Chart, dayName, sum } from "./chart.js";
+import { Figures } from "./figures.js";
+
+const tokens = (row) => row.input_tokens + row.output_tokens;
+const MEASURES = { Cost: { of: (row) => row.cost_usd, format: money }, Tokens: { of: tokens, format: count } };
+
+function cost(rows) {
+  const unpriced = sum(rows, (row) => row.unpriced_requests);
+  if (unpriced === sum(rows, (row) => row.requests)) return "Unknown";
+  return `${unpriced ? "≥ " : ""}${money(sum(rows, MEASURES.Cost.of))}`;
+}
+
+export function Overview({ days }) {
+  const usage = useApi(path`/usage?days=${days}`);
+  const period = html`
+    <select aria-label="Period" value=${days} onChange=${(e) => (location.hash = `#/insight?days=${e.target.value}`)}>
+      ${[...new Set(["7", "30", "90", days])].map((n) => html`<option value=${n}>Last ${n} days</option>`)}
+    </select>`;
+  return html`<${Page} title="Insight" lead="What your agents spent, and why they did what they did." actions=${period}>
+    <${Loaded} from=${usage}>${(data) => html`
+      ${data.rows.length
+        ? html`<${Spend} ...${data} />`
+        : html`<${Empty} icon="chart" title="Nothing spent in this period">
+            <p>Each request to a model is counted here, by day and agent.</p>
+            <a class="button primary" href="#/chat">Start a chat</a>
+          <//>`}
+      ${data.sessions.length > 0 && html`<${Recent} sessions=${data.sessions} />`}`}
+    <//>
+  <//>`;
+}
+
+function Spend({ days, rows }) {
+  const [picked, pick] = useState();
+  const [priced, unpriced] = [rows.some((row) => row.cost_usd), sum(rows, (row) => row.unpriced_requests)];
+  const views = [...(priced ? ["Cost"] : []), "Tokens", "Table"];
+  const view = views.includes(picked) ? picked : priced && !unpriced ? "Cost" : "Tokens";
+  const totals = { Cost: cost(rows), Tokens: count(sum(rows, tokens)), Requests: count(sum(rows, (r) => r.requests)) };
+  return html`
+    <${Figures} of=${totals} />
+    <section class="card stack">
+      <div class="row">
+        <h2 class="grow">By day and agent</h2>
+        <div class="switcher" role="group" aria-label="Show">
+          ${views.map((v) => html`<button aria-pressed=${v === view} onClick=${() => pick(v)}>${v}</button>`)}
+        </div>
+      </div>
+      ${view === "Table"
+        ? html`<${Table} rows=${rows} />`
+        : html`<${Chart} title=${view} days=${days} rows=${rows} ...${MEASURES[view]} />`}
+      ${unpriced > 0 && html`<p class="muted small">
+        No price is known for ${count(unpriced)} of the requests. Give the model a <code>price</code> in config.yaml.
+      </p>`}
+    </section>`;
+}
+
+const Table = ({ rows }) => html`
+  <div class="spend-table" tabindex="0" role="region" aria-label="Spend">
+    <table>
+      <thead><tr>${["Day", "Agent", "Requests", "Tokens", "Cost"].map((name) => html`<th>${name}</th>`)}</tr></thead>
+      <tbody>
+        ${rows.toReversed().map((row) => html`<tr>
+          <td>${dayName(row.day)}</td><td>${row.agent}</td><td>${row.requests}</td>
+          <td>${tokens(row).toLocaleString()}</td><td>${cost([row])}</td>
+        </tr>`)}
+      </tbody>
+    </table>
+  </div>`;
+
+const Recent = ({ sessions }) => html`
+  <section class="stack">
+    <h2>Recent sessions</h2>
+    <ul class="card entries">
+      ${sessions.map((session) => html`<li key=${session.id}>
+        <div class="grow">
+          <a class="clip entry-name" href=${path`#/insight/${session.id}`}>${session.title || "Untitled"}</a>
+          <p class="muted small">
+            ${folderName(session.cwd)} · ${session.turns} ${session.turns === 1 ? "turn" : "turns"}
+            ${" · "}${fromNow(session.updated_at)}
+          </p>
+        </div>
+        ${session.agent && html`<${Badge}>${session.agent}<//>`}
+      </li>`)}
+    </ul>
+  </section>`;

@@ -1,0 +1,81 @@
+// One turn as a timeline.
+import { path, useApi } from "../../lib/api.js";
+import { count, duration, moment, money } from "../../lib/format.js";
+import { Icon } from "../../lib/icons.js";
+import { Badge, Loaded, Page, Problem } from "../../lib/parts.js";
+import { html } from "../../lib/view.js";
+import { Figures } from "./figures.js";
+
+const DECISIONS = { allow: ["good", "Allowed"], ask: ["warn", "Asked"], deny: ["bad", "Denied"] };
+const ENDINGS = {
+  stop: ["good", "Finished"],
+  max_steps: ["warn", "Step limit"],
+  budget: ["warn", "Out of budget"],
+  check_failed: ["bad", "Check failed"],
+  cancelled: ["", "Stopped"],
+  error: ["bad", "Failed"],
+};
+
+export function Trace({ id, turn }) {
+  const trace = useApi(turn ? path`/sessions/${id}/trace?turn=${turn}` : path`/sessions/${id}/trace`);
+  const actions = html`
+    <a class="button quiet" href="#/insight">All sessions</a>
+    <a class="button" href=${path`#/chat/${id}`}><${Icon} name="chat" />Open the chat</a>`;
+  return html`<${Page} title="Trace" lead="Each step of a turn, and why it was allowed." actions=${actions}>
+    <${Loaded} from=${trace}>${(data) => html`<${Turn} key=${id + data.turn} id=${id} ...${data} />`}<//>
+  <//>`;
+}
+
+function Turn({ id, turn, turns, started_at, text, outcome, spans }) {
+  const end = (all) => all.reduce((last, s) => Math.max(last, s.start_ms + s.duration_ms, end(s.children)), 1);
+  const total = end(spans);
+  const [tone, ending] = ENDINGS[outcome?.finish_reason] ?? ["accent", "Unfinished"];
+  const step = (to, label) =>
+    to >= 1 && to <= turns && html`<a class="button quiet" href=${path`#/insight/${id}?turn=${to}`}>${label}</a>`;
+  const spent = outcome && {
+    Tokens: count(outcome.usage.input_tokens + outcome.usage.output_tokens),
+    Cost: outcome.cost_usd == null ? "Unknown" : money(outcome.cost_usd),
+  };
+  return html`
+    <section class="card stack">
+      <div class="row">
+        <h2>Turn ${turn} of ${turns}</h2><${Badge} tone=${tone}>${ending}<//>
+        <span class="muted small">${moment(started_at)}</span>
+        <span class="grow" />${step(turn - 1, "Previous")}${step(turn + 1, "Next")}
+      </div>
+      <p class="trace-prompt">${text}</p>
+      <${Problem} error=${outcome?.error} />
+    </section>
+    <${Figures} of=${{ Time: duration(total), ...spent }} />
+    ${spans.length > 0 && html`<section class="card trace" aria-label="Timeline">
+      <${Spans} spans=${spans} total=${total} />
+    </section>`}`;
+}
+
+const Spans = ({ spans, total }) => html`<ol>${spans.map((span) => html`<${Span} span=${span} total=${total} />`)}</ol>`;
+
+function Span({ span, total }) {
+  const share = (ms) => `${(ms / total) * 100}%`;
+  return html`<li class="span-${span.kind} span-${span.state}">
+    <details>
+      <summary>
+        <span class="span-label">
+          <${Icon} name="chevron" /><b class="clip">${span.kind === "agent" ? `Sub-agent: ${span.name}` : span.name}</b>
+          <span class="muted clip grow">${span.summary}</span>
+          ${span.state === "failed" && html`<${Badge} tone="bad">Failed<//>`}
+        </span>
+        <span class="span-track"><i style=${{ left: share(span.start_ms), width: share(span.duration_ms) }} /></span>
+        <span class="span-time muted small">${span.state === "unfinished" ? "unfinished" : duration(span.duration_ms)}</span>
+      </summary>
+      ${span.input && html`<pre>${JSON.stringify(span.input, null, 2)}</pre>`}
+      <pre>${span.output || span.summary || "No output."}</pre>
+    </details>
+    ${span.decisions.map(Decision)}
+    ${span.children.length > 0 && html`<${Spans} spans=${span.children} total=${total} />`}
+  </li>`;
+}
+
+function Decision({ decision, answer, reason, reason_code }) {
+  const [tone, label] = DECISIONS[decision] ?? ["accent", `Answered: ${answer}`];
+  return html`<p class="span-decision muted small"><${Badge} tone=${tone}>${label}<//> ${reason || reason_code}</p>`;
+}

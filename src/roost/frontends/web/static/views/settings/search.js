@@ -1,0 +1,40 @@
+import { api, useApi } from "../../lib/api.js";
+import { Badge, Field, Loaded, Problem, useAction } from "../../lib/parts.js";
+import { html, useState } from "../../lib/view.js";
+import { submitting, Tile } from "./parts.js";
+
+const SERVICES = [
+  { value: "", title: "None", note: "No service chosen" },
+  { value: "tavily", title: "Tavily", note: "API key" },
+  { value: "brave", title: "Brave", note: "API key" },
+  { value: "searxng", title: "SearXNG", note: "Your own server" },
+];
+
+export function Search() {
+  return html`<${Loaded} from=${useApi("/web-search")}>${(data) => html`<${Form} ...${data} />`}<//>`;
+}
+
+function Form({ search, searxng_url, keys }) {
+  const [chosen, choose] = useState(search ?? "");
+  const [saved, setSaved] = useState(false);
+  const action = useAction();
+  const save = async (fields) =>
+    setSaved(await action.run(() => api("PUT", "/web-search", { ...fields, search: chosen || null })));
+  const hint = keys[chosen] ? "A key is stored. Leave this empty to keep it." : "Kept in a file that only you can read.";
+  return html`<form class="card stack" onSubmit=${submitting(save)} onChange=${() => setSaved(false)}>
+    <fieldset class="choice-tiles">
+      <legend>Which service should Roost search with?</legend>
+      ${SERVICES.map((one) => html`<${Tile} name="search" ...${one} chosen=${chosen} onChoose=${choose} />`)}
+    </fieldset>
+    ${chosen in keys && html`<${Field} key=${chosen} label="API key" hint=${hint}>
+      <input name="key" type="password" autocomplete="off" required=${!keys[chosen]} />
+    <//>`}
+    ${chosen === "searxng" && html`<${Field} label="Address">
+      <input name="searxng_url" type="url" required defaultValue=${searxng_url} placeholder="http://localhost:8080" />
+    <//>`}
+    <${Problem} error=${action.error} />
+    <div class="row">
+      <button class="primary">Save</button><span role="status">${saved && html`<${Badge} tone="good">Saved<//>`}</span>
+    </div>
+  </form>`;
+}
