@@ -52,7 +52,8 @@ function Turn({ id, turn, turns, started_at, text, outcome, spans }) {
     </section>`}`;
 }
 
-const Spans = ({ spans, total }) => html`<ol>${spans.map((span) => html`<${Span} span=${span} total=${total} />`)}</ol>`;
+const Spans = ({ spans, total }) =>
+  html`<ol>${spans.map((span) => html`<${Span} span=${span} total=${total} />`)}</ol>`;
 
 function Span({ span, total }) {
   const share = (ms) => `${(ms / total) * 100}%`;
@@ -65,7 +66,9 @@ function Span({ span, total }) {
           ${span.state === "failed" && html`<${Badge} tone="bad">Failed<//>`}
         </span>
         <span class="span-track"><i style=${{ left: share(span.start_ms), width: share(span.duration_ms) }} /></span>
-        <span class="span-time muted small">${span.state === "unfinished" ? "unfinished" : duration(span.duration_ms)}</span>
+        <span class="span-time muted small">
+          ${span.state === "unfinished" ? "unfinished" : duration(span.duration_ms)}
+        </span>
       </summary>
       ${span.input && html`<pre>${JSON.stringify(span.input, null, 2)}</pre>`}
       <pre>${span.output || span.summary || "No output."}</pre>

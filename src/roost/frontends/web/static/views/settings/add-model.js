@@ -51,16 +51,21 @@ function Fields({ provider }) {
   const keyHint = provider.key ? `Leave it empty to use ${provider.key}.` : "Kept in a file that only you can read.";
   return html`<div class="field-pairs">
     ${custom && html`
-      <${Field} label="Base URL"><input name="base_url" type="url" required placeholder="http://localhost:8000/v1" /><//>
+      <${Field} label="Base URL">
+        <input name="base_url" type="url" required placeholder="http://localhost:8000/v1" />
+      <//>
       <${Field} label="Wire format">
-        <select name="api">${Object.entries(APIS).map(([id, name]) => html`<option value=${id}>${name}</option>`)}</select>
+        <select name="api">
+          ${Object.entries(APIS).map(([id, name]) => html`<option value=${id}>${name}</option>`)}
+        </select>
       <//>`}
     ${(custom || provider.hosted) && html`
       <${Field} label=${custom ? "API key, if it needs one" : "API key"} hint=${html`${keyHint}${" "}
         ${provider.keys_page && html`<a href=${provider.keys_page} target="_blank" rel="noreferrer">Get a key</a>`}`}>
         <input name="key" type="password" autocomplete="off" required=${provider.hosted && !provider.key} />
       <//>`}
-    <${Field} label="Model name" hint=${!provider.hosted && `Leave it empty to ask ${provider.base_url ?? "the server"}.`}>
+    <${Field} label="Model name"
+      hint=${!provider.hosted && `Leave it empty to ask ${provider.base_url ?? "the server"}.`}>
       <input name="model" list="known-models" autocomplete="off" defaultValue=${provider.models?.[1]} />
     <//>
     <datalist id="known-models">${provider.models?.map((name) => html`<option value=${name} />`)}</datalist>

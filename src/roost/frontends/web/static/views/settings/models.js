@@ -12,14 +12,16 @@ export function Models({ models, active }) {
     setWarnings(answer.warnings);
     setAdding(false);
   }
-  const add = html`<button class="primary" onClick=${() => setAdding(true)}><${Icon} name="plus" />Add a model</button>`;
+  const add = html`
+    <button class="primary" onClick=${() => setAdding(true)}><${Icon} name="plus" />Add a model</button>`;
   return html`
     <${Intro} action=${add}>New chats and unattended runs use the default.<//>
     <${Problem} error=${warnings.join("\n")} />
     <ul class="card entries">
       ${models.map((one) => html`<${Model} key=${one.name} ...${{ one, saved }} active=${one.name === active} />`)}
     </ul>
-    ${adding && html`<${Dialog} title="Add a model" onClose=${() => setAdding(false)}><${AddModel} onAdded=${saved} /><//>`}`;
+    ${adding && html`
+      <${Dialog} title="Add a model" onClose=${() => setAdding(false)}><${AddModel} onAdded=${saved} /><//>`}`;
 }
 
 function Model({ one: { name, host, key, removable, problem }, active, saved }) {

@@ -20,7 +20,7 @@ function Form({ search, searxng_url, keys }) {
   const action = useAction();
   const save = async (fields) =>
     setSaved(await action.run(() => api("PUT", "/web-search", { ...fields, search: chosen || null })));
-  const hint = keys[chosen] ? "A key is stored. Leave this empty to keep it." : "Kept in a file that only you can read.";
+  const hint = keys[chosen] ? "A key is stored. Leave it empty to keep it." : "Kept in a file that only you can read.";
   return html`<form class="card stack" onSubmit=${submitting(save)} onChange=${() => setSaved(false)}>
     <fieldset class="choice-tiles">
       <legend>Which service should Roost search with?</legend>

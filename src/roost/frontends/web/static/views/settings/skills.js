@@ -48,13 +48,15 @@ function Skill({ name, description, source }) {
       <p class="muted small">${description}</p>
     </div>
     <div class="row">
-      ${source === "user" && html`<${IconButton} icon="trash" label="Delete ${name}" onClick=${() => setOpen("delete")} />`}
+      ${source === "user" && html`
+        <${IconButton} icon="trash" label="Delete ${name}" onClick=${() => setOpen("delete")} />`}
       <button aria-label="View ${name}" onClick=${() => setOpen("view")}>View</button>
     </div>
     ${open === "view" && html`<${Dialog} title=${name} onClose=${close}>
       <${Loaded} from=${text}>${({ prompt }) => html`<pre class="skill-text" tabindex="0">${prompt}</pre>`}<//>
     <//>`}
-    ${open === "delete" && html`<${Confirm} verb="Delete" name=${name} work=${() => api("DELETE", url)} onClose=${close}>
+    ${open === "delete" && html`<${Confirm} verb="Delete" name=${name}
+      work=${() => api("DELETE", url)} onClose=${close}>
       Its folder is deleted, with any scripts and references.
     <//>`}
   </li>`;
