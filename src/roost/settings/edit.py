@@ -1,6 +1,7 @@
 """Changes a settings file on the user's behalf."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,24 @@ def check_loads(layer: Layer, home: Path, environ: Mapping[str, str]) -> None:
 def store_credential(home: Path, name: str, value: str) -> None:
     path = home / CREDENTIALS
     write_text(path, _updated(path, {name: value}), private=True)
+
+
+def remove_key(path: Path, section: str, name: str | None = None) -> None:
+    """Remove a top-level key, or `name` inside it. The comments of the other sections stay."""
+    text = read_text(path) or ""
+    tree = parse_mapping(text, str(path))
+    if section not in tree:
+        return
+    if name and (rest := {key: value for key, value in (tree[section] or {}).items() if key != name}):
+        tree[section] = rest
+        edited = _with_section(text, section, rest)
+    else:
+        del tree[section]
+        edited = f"\n{_with_section(text, section, None)}".replace(f"\n{section}: null\n", "\n")[1:]
+    exact = False
+    with suppress(ConfigError):  # anchors and one-line documents cannot be edited a section at a time
+        exact = parse_mapping(edited, str(path)) == tree
+    write_text(path, edited if exact else _dump(tree), private=path.name == CREDENTIALS)
 
 
 def _updated(path: Path, changes: Tree) -> str:

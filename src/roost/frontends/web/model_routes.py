@@ -20,9 +20,8 @@ from roost.protocol.errors import ConfigError, NotFound, RoostError, UsageError
 from roost.protocol.messages import Json
 from roost.protocol.redaction import Redactor
 from roost.settings.config import Config
-from roost.settings.edit import update_settings
+from roost.settings.edit import remove_key, update_settings
 from roost.settings.load import load_beside
-from roost.settings.remove import remove_key
 from roost.settings.schema import Api, ModelEntry
 
 _LOOK_SECONDS = 2

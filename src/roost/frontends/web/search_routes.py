@@ -9,8 +9,7 @@ from roost.models.routes import checked_url, find_key
 from roost.protocol.errors import UsageError
 from roost.protocol.messages import Json
 from roost.settings.config import Config
-from roost.settings.edit import store_credential, update_settings
-from roost.settings.remove import remove_key
+from roost.settings.edit import remove_key, store_credential, update_settings
 from roost.settings.schema import SEARCH_KEYS
 
 
