@@ -12,7 +12,14 @@ _SPELLINGS = {
     "skill": ("use_skill", "Skill"),
     "agent": ("Task", "Agent"),
     "todo_write": ("TodoWrite",),
+    "terminal": ("ghostty",),
     "web_fetch": ("WebFetch",),
+    "browser": (
+        *("browser_open", "browser_navigate", "browser_navigate_back", "browser_snapshot", "browser_find"),
+        *("browser_click", "browser_type", "browser_fill_form", "browser_select_option", "browser_press_key"),
+        *("browser_hover", "browser_drag", "browser_wait_for", "browser_tabs", "browser_take_screenshot"),
+        *("browser_handle_dialog", "browser_file_upload", "browser_console_messages", "browser_close"),
+    ),
     "web_search": ("WebSearch",),
 }
 _CANONICAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}

@@ -114,6 +114,17 @@ class Web(Section, frozen=True):
     searxng_url: str | None = None
 
 
+class Voice(Section, frozen=True):
+    model: str = "openai/whisper-base"  # a hub name, or a folder in CTranslate2's format
+    language: str | None = None
+
+
+class Browser(Section, frozen=True):
+    executable: str | None = None
+    headless: bool | None = None  # unset: only where there is no display
+    timeout: Count = 20  # seconds to wait for a page or an element
+
+
 class Daemon(Section, frozen=True):
     port: Annotated[int, Meta(ge=1, le=65535)] = 7533
     workers: Count = 5
@@ -137,6 +148,8 @@ class Settings(Section, frozen=True):
     hooks: Hooks = Hooks()
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)
     web: Web = Web()
+    voice: Voice = Voice()
+    browser: Browser = Browser()
     daemon: Daemon = Daemon()
     channels: dict[str, Any] = field(default_factory=dict)
     gateway: Gateway = Gateway()
