@@ -2,9 +2,8 @@ import asyncio
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
-from roost.cli.opening import compose, enter, listener_for
+from roost.cli.opening import composer, enter, listener_for
 from roost.console.flags import add_session_flags
 from roost.console.text import printable
 from roost.frontends.chat import Chat
@@ -28,13 +27,13 @@ def run(args: Namespace) -> int:
             write_out(printable(text) + "\n")
 
     async def work(config: Config, options: Options) -> int:
-        compose(args, "")  # a bad attachment fails now, not at every line
+        compose = await composer(args, config)
         await asyncio.sleep(args.once)
         if _has_screen(args):
             from roost.frontends.tui.chat import TerminalChat
 
-            return await TerminalChat(config, options, partial(compose, args), _set_up).run()
-        return await Chat(PlainDoor(listener_for(args)), say, partial(compose, args)).run(config, options)
+            return await TerminalChat(config, options, compose, _set_up).run()
+        return await Chat(PlainDoor(listener_for(args)), say, compose).run(config, options)
 
     return enter(args, work, resume_latest=args.resume or (not args.new and args.persist))
 

@@ -27,12 +27,15 @@ def listener_for(args: Namespace) -> Listener:
     return print_json if args.json else Printer(quiet=args.quiet)
 
 
-def compose(args: Namespace, text: str) -> Send:
+async def composer(args: Namespace, config: Config) -> Callable[[str], Send]:
+    """What makes the first message from its text. A bad attachment fails here."""
     if not args.attach:
-        return Send(text)
-    from roost.engine.attachments import with_attachments
+        return Send
+    from roost.engine.attachments import read_by_features, with_attachments
 
-    return with_attachments(text, [Path(name).expanduser() for name in args.attach])
+    paths = [Path(name).expanduser() for name in args.attach]
+    texts = await read_by_features(config, paths, (lambda _: None) if args.quiet else progress)
+    return lambda text: with_attachments(text, paths, texts)
 
 
 def options_from(args: Namespace) -> Options:

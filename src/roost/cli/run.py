@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from roost.cli.opening import compose, enter, listener_for
+from roost.cli.opening import composer, enter, listener_for
 from roost.console.flags import add_session_flags
 from roost.frontends.plain import PlainDoor
 from roost.frontends.run import run_once, with_piped_input
@@ -19,6 +19,7 @@ def run(args: Namespace) -> int:
     async def work(config: Config, options: Options) -> int:
         door = PlainDoor(listener_for(args))
         text = await with_piped_input(door.stdin, " ".join(args.prompt))
-        return await run_once(door, config, options, compose(args, text), args.once)
+        compose = await composer(args, config)
+        return await run_once(door, config, options, compose(text), args.once)
 
     return enter(args, work, resume_latest=args.resume, chatting=False)

@@ -78,7 +78,7 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add("--budget", type=_dollars, metavar="USD", help="spend at most this much")
     add("--check", type=_command, metavar="COMMAND", help="finish only when this command passes")
     add("--system-file", metavar="FILE", help="replace the role in the system prompt")
-    add("--attach", action="append", default=[], metavar="FILE", help="send a file or image (repeatable)")
+    add("--attach", action="append", default=[], metavar="FILE", help="send text, image or audio (repeatable)")
     add("--vision", action="store_true", default=None, help="the model accepts images")
     add("--builtin-tools", action="store_true", help="keep the built-in tools beside a project's own")
     add("--no-watch", dest="watch", action="store_false", help="do not reload edited files between turns")

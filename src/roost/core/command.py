@@ -12,6 +12,7 @@ class Say(Struct, frozen=True):
     """Show this to the person."""
 
     text: str
+    draft: str = ""  # a prompt for the person to edit and send, where the door has a draft
 
 
 class Ask(Struct, frozen=True):

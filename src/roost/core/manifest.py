@@ -20,6 +20,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     routes: str | None = None  # a sequence of `Route`s for the HTTP API
     service: str | None = None  # a `Service` that the daemon runs
     checks: tuple[str, ...] = ()  # `module:check_NAME`, from a `Config` to a row of `roost doctor`
+    # A file suffix, to `async (config, path, report) -> str`, which gives the text of such an attachment.
+    readers: dict[str, str] = field(default_factory=dict)
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
     settings: tuple[

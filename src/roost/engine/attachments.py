@@ -2,14 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from roost.core.session import attachments_folder
+from roost.engine import features
 from roost.protocol.errors import NotFound, TooLarge, UsageError
 from roost.protocol.operations import Send
+from roost.settings.config import Config
 from roost.workspace.atomic import write_atomically
 from roost.workspace.images import MAX_IMAGE, as_image, image_type
 
@@ -30,13 +32,31 @@ class Attachment(Struct, frozen=True):
     media_type: str  # by content; whatever is no PNG, JPEG, GIF or WebP is application/octet-stream
 
 
-def with_attachments(prompt: str, paths: Sequence[Path]) -> Send:
+async def read_by_features(
+    config: Config, paths: Sequence[Path], report: Callable[[str], None]
+) -> dict[Path, str]:
+    """The text of the files that a feature reads, such as recordings. That is slow, so it comes last."""
+    readers = {
+        path: (package, target)
+        for package, manifest in features.manifests().items()
+        for path in paths
+        if (target := manifest.readers.get(path.suffix.lower()))
+    }
+    with_attachments("", paths, dict.fromkeys(readers, ""))
+    return {path: await features.load(*reader)(config, path, report) for path, reader in readers.items()}
+
+
+def with_attachments(prompt: str, paths: Sequence[Path], texts: Mapping[Path, str] | None = None) -> Send:
+    """`texts` stand in for the contents of their files."""
     if len(paths) > MAX_ATTACHMENTS:
         raise UsageError(f"A message takes at most {MAX_ATTACHMENTS} attachments.")
     parts, images = [prompt], []
     for path in paths:
         if not path.is_file():
             raise UsageError(f"Cannot attach {path}: it is not a file.")
+        if texts and path in texts:
+            parts.append(f"Attached file {path}:\n{texts[path]}")
+            continue
         with path.open("rb") as file:
             data = file.read(MAX_IMAGE + 1)
         media_type = image_type(data)

@@ -17,7 +17,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import InMemoryHistory
 
 from roost.console.text import one_line
-from roost.core.command import Ask, Switch
+from roost.core.command import Ask, Say, Switch
 from roost.core.journal import standing, turn_starts
 from roost.engine.attachments import with_attachments
 from roost.engine.commands import CommandStopped, is_command, runs_while_busy
@@ -174,6 +174,8 @@ class TerminalChat:
                 return None
             if result.text:
                 self.view.say(result.text)
+            if isinstance(result, Say):
+                self.screen.give_back(result.draft)
             return result if isinstance(result, Switch) else None
         return None
 

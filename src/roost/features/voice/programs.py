@@ -1,0 +1,73 @@
+"""The system's programs that record and speak."""
+
+import asyncio
+import shutil
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from subprocess import PIPE
+
+from msgspec import Struct
+
+from roost.protocol.errors import RoostError
+
+
+class Choice(Struct, frozen=True):
+    """Programs that do the same job, the preferred one first."""
+
+    job: str
+    commands: tuple[str, ...]
+    fix: str
+
+    def find(self, environ: Mapping[str, str]) -> list[str] | None:
+        for name, *arguments in map(str.split, self.commands):
+            if path := shutil.which(name, path=environ.get("PATH")):
+                return [path, *arguments]
+        return None
+
+    def require(self, environ: Mapping[str, str]) -> list[str]:
+        if command := self.find(environ):
+            return command
+        raise RoostError(f"No program to {self.job} was found. {self.fix}")
+
+
+_MAC = sys.platform == "darwin"
+
+# Each writes 16 kHz mono, signed 16-bit little-endian, to its standard output.
+RECORDER = Choice(
+    "record",
+    (
+        "parec --raw --format=s16le --rate=16000 --channels=1 --latency-msec=100",
+        "arecord -q -t raw -f S16_LE -r 16000 -c 1",
+        "rec -q -t raw -e signed-integer -b 16 -L -r 16000 -c 1 -",
+    ),
+    "Run: brew install sox" if _MAC else "Install alsa-utils, as in: sudo apt install alsa-utils",
+)
+
+# Each reads the text from its standard input.
+SPEAKER = Choice(
+    "speak",
+    ("say -f -",) if _MAC else ("espeak-ng --stdin", "espeak --stdin"),
+    "Put /usr/bin on PATH." if _MAC else "Install espeak-ng, as in: sudo apt install espeak-ng",
+)
+
+
+@asynccontextmanager
+async def running(
+    command: Sequence[str], environ: Mapping[str, str]
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    """The program ends with the block. It has a session of its own, so that Ctrl-C reaches only Roost."""
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environ, start_new_session=True, limit=1 << 20
+    )
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.kill()
+        await process.communicate()
+
+
+def last_line(errors: bytes) -> str:
+    return errors.decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
