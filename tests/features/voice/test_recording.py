@@ -1,4 +1,5 @@
 import asyncio
+import sys
 import wave
 from array import array
 
@@ -43,3 +44,11 @@ def test_audio_that_cannot_be_read_sends_nothing(user, endpoint):
     assert "holds no audio" in error or "`voice` extra" in error
     assert "gone.wav" in user.run("run", "hi", "--attach", "memo.MP3", "--attach", "gone.wav", code=2).stderr
     assert not endpoint.requests
+
+
+async def test_without_the_extra_nothing_is_recorded(user, program, open_session, monkeypatch):
+    monkeypatch.setitem(sys.modules, "faster_whisper", None)
+    program("parec", f"touch '{user.root}/recorded'")
+    with pytest.raises(RoostError, match=r"(?s)`voice` extra.*pip install"):
+        await (await open_session()).command("/voice")
+    assert not (user.root / "recorded").exists()
