@@ -26,7 +26,7 @@ from roost.store.store import Store
 # What acts on this machine, guards it or records it. The other features serve a conversation.
 _FEATURES = frozenset(
     {"roost.tools.files", "roost.tools.shell"}
-    | {f"roost.features.{name}" for name in ("hooks", "records", "projects", "web")}
+    | {f"roost.features.{name}" for name in ("hooks", "records", "projects", "system", "web")}
 )
 _REWRITING = ("write_file", "edit_file")
 

@@ -15,6 +15,7 @@ from roost.settings.validate import Tree, validated
 FILE = "pyproject.toml"
 
 _FILE_TOOLS = ("read_file", "write_file", "edit_file", "list_files", "glob", "grep")
+_COMMAND_TOOLS = ("bash", "terminal", "applescript", "process")
 _WEB_TOOLS = ("web_fetch", "web_search", "http")
 
 
@@ -33,7 +34,12 @@ class Capabilities(Section, frozen=True):
         web = bool(coding) if self.web is None else self.web
         browser = web if self.browser is None else self.browser
         commands = coding.exec if isinstance(coding, Coding) else coding
-        groups = ((coding, _FILE_TOOLS), (commands, ("bash",)), (web, _WEB_TOOLS), (browser, ("browser*",)))
+        groups = (
+            (coding, _FILE_TOOLS),
+            (commands, _COMMAND_TOOLS),
+            (web, _WEB_TOOLS),
+            (browser, ("browser*",)),
+        )
         return [name for enabled, names in groups if not enabled for name in names]
 
 

@@ -1,39 +1,31 @@
 """A notification on the owner's desktop."""
 
-import asyncio
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from html import escape
-from subprocess import DEVNULL
+
+from roost.protocol.errors import ToolError
+from roost.workspace.utility import run_utility
 
 SECONDS = 5
-_SCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
+_DISPLAY = "display notification (item 2 of argv) with title (item 1 of argv)"
 
 
-def command(title: str, text: str, platform: str = sys.platform) -> list[str]:
+def command(title: str, text: str, platform: str = sys.platform, *, sound: bool = False) -> list[str]:
     """The words are arguments, never part of a script."""
     if platform == "darwin":
-        return ["osascript", *(word for line in _SCRIPT for word in ("-e", line)), "--", title, text]
+        display = f'{_DISPLAY} sound name "Glass"' if sound else _DISPLAY
+        return ["osascript", "-e", "on run argv", "-e", display, "-e", "end run", "--", title, text]
     # notify-send reads backslash escapes in the body, and desktops read markup there.
     body = escape(text, quote=False).replace("\\", "\\\\")
-    return ["notify-send", "--app-name=Roost", "--", title, body]
+    hints = ["--hint=string:sound-name:message-new-instant"] if sound else []
+    return ["notify-send", "--app-name=Roost", *hints, "--", title, body]
 
 
 async def notify(title: str, text: str, environ: Mapping[str, str]) -> bool:
     """Whether the desktop took it. Having no desktop is no error."""
     try:
-        process = await asyncio.create_subprocess_exec(
-            *command(title, text), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=environ
-        )
-    except (OSError, ValueError):
+        await run_utility(command(title, text), environ, seconds=SECONDS, capture=False)
+    except (OSError, ToolError):
         return False
-    try:
-        return await asyncio.wait_for(process.wait(), SECONDS) == 0
-    except TimeoutError:
-        return False
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+    return True

@@ -73,6 +73,13 @@ def _effects(tool: str, argument: str, cwd: Path) -> list[Effect]:
         return [(Read if tool in READERS else Write)(cwd / os.path.expanduser(argument))]
     if tool.startswith("mcp__"):
         return [UseServer(tool.split("__")[1])]
+    if tool == "system_info" or (tool == "process" and argument != "kill"):
+        return []
+    if tool in ("process", "applescript"):
+        return [Act(f"do whatever {tool} does", always_ask=True)]
+    if tool == "terminal":
+        several = any(sign in argument for sign in ";&|\n`(")
+        return [Act("type into a terminal", argument, several), Run(argument, unsandboxed=True)]
     known: dict[str, Effect] = {
         "bash": Run(argument),
         "web_fetch": Reach(argument, purpose="page"),

@@ -3,16 +3,12 @@
 import asyncio
 import base64
 import os
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from roost.protocol.errors import RoostError
-
-# Each with the variable that shows that it has a desktop to talk to.
-_COPIERS = (("pbcopy", "PATH"), ("wl-copy", "WAYLAND_DISPLAY"), ("xclip -selection clipboard", "DISPLAY"))
+from roost.workspace import clipboard
 
 
 async def edit(text: str) -> str:
@@ -28,14 +24,9 @@ async def edit(text: str) -> str:
 
 async def copy(text: str, write_to_terminal: Callable[[str], None]) -> str:
     """Returns what to tell the person."""
-    data = text.encode(errors="replace")
-    for command, variable in _COPIERS:
-        if os.environ.get(variable) and shutil.which(command.split()[0]):
-            process = await asyncio.create_subprocess_exec(
-                *command.split(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            await process.communicate(data)
-            if process.returncode == 0:
-                return "Copied the last reply."
-    write_to_terminal(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
-    return "Asked the terminal to copy the last reply."
+    try:
+        await clipboard.write(text, os.environ)
+    except (RoostError, OSError):
+        write_to_terminal(f"\x1b]52;c;{base64.b64encode(text.encode(errors='replace')).decode()}\a")
+        return "Asked the terminal to copy the last reply."
+    return "Copied the last reply."

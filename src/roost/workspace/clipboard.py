@@ -1,0 +1,50 @@
+"""The desktop's clipboard, as text."""
+
+import shutil
+import sys
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from roost.protocol.errors import ToolError
+from roost.workspace.utility import run_utility
+
+
+class Programs(Struct, frozen=True):
+    needs: str  # the variable that shows that there is a desktop to talk to
+    copy: str
+    paste: str
+
+
+_KNOWN = (
+    Programs("PATH", "pbcopy", "pbpaste"),
+    Programs("WAYLAND_DISPLAY", "wl-copy --type text/plain", "wl-paste --no-newline --type text"),
+    Programs("DISPLAY", "xclip -selection clipboard -in", "xclip -selection clipboard -out"),
+    Programs("DISPLAY", "xsel --clipboard --input", "xsel --clipboard --output"),
+)
+
+
+def programs(environ: Mapping[str, str]) -> Programs:
+    for known in _KNOWN:
+        if environ.get(known.needs) and shutil.which(known.copy.split()[0], path=environ.get("PATH")):
+            return known
+    if not (environ.get("WAYLAND_DISPLAY") or environ.get("DISPLAY")):
+        fix = "Start Roost in a desktop session, where DISPLAY or WAYLAND_DISPLAY is set."
+        raise ToolError("business", f"There is no desktop, so no clipboard. {fix}")
+    package = "wl-clipboard" if environ.get("WAYLAND_DISPLAY") else "xclip"
+    raise ToolError("business", f"No clipboard program was found. Install one: sudo apt install {package}")
+
+
+async def read(environ: Mapping[str, str]) -> str:
+    return await run_utility(programs(environ).paste.split(), _in_utf8(environ))
+
+
+async def write(text: str, environ: Mapping[str, str]) -> None:
+    await run_utility(programs(environ).copy.split(), _in_utf8(environ), stdin=text, capture=False)
+
+
+def _in_utf8(environ: Mapping[str, str]) -> Mapping[str, str]:
+    """pbcopy and pbpaste take their encoding from the locale."""
+    return (
+        {**environ, "LANG": "en_US.UTF-8", "LC_ALL": "en_US.UTF-8"} if sys.platform == "darwin" else environ
+    )
