@@ -80,6 +80,12 @@ def _effects(tool: str, argument: str, cwd: Path) -> list[Effect]:
     if tool == "terminal":
         several = any(sign in argument for sign in ";&|\n`(")
         return [Act("type into a terminal", argument, several), Run(argument, unsandboxed=True)]
+    if tool == "browser":
+        scope = {"execute_js": "script", "upload": "upload"}.get(argument, "open")
+        return [
+            Act("use a browser", scope, scope != "open"),
+            *([Reach(argument)] if "://" in argument else []),
+        ]
     known: dict[str, Effect] = {
         "bash": Run(argument),
         "web_fetch": Reach(argument, purpose="page"),
