@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from roost.models.vendors import TIERS, VENDORS, Vendor, vendor_at
 from roost.protocol.errors import ConfigError
 from roost.settings.config import Config
-from roost.settings.schema import Api, ModelEntry
+from roost.settings.schema import SEARCH_KEYS, Api, ModelEntry
 
 IN_PROCESS = ("local", "mock")
 
@@ -73,11 +73,13 @@ def find_key(config: Config, *variables: str) -> Key | None:
 
 
 def key_variables(config: Config) -> frozenset[str]:
-    """Every variable that may hold a model's key."""
+    """Every variable that may hold the key of a model or a search service."""
     settings = config.settings
     usual = [name for vendor in (*VENDORS.values(), _AGENT) for name in vendor.key_variables]
     named = [settings.gateway.api_key_env, *(entry.api_key_env for entry in settings.models.values())]
-    return frozenset(filter(None, ("ROOST_API_KEY", *usual, *named, *config.credentials)))
+    return frozenset(
+        filter(None, ("ROOST_API_KEY", *usual, *named, *SEARCH_KEYS.values(), *config.credentials))
+    )
 
 
 def _key_among(places: Mapping[str, Mapping[str, str]], variables: tuple[str, ...]) -> Key | None:
