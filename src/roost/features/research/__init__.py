@@ -1,0 +1,11 @@
+"""Parallel children search and read, and one report cites only what they fetched."""
+
+from roost.core.manifest import Entry, Manifest
+
+MANIFEST = Manifest(
+    tools={"research": Entry("tool:Research", "Research a topic on the web and write a cited report")},
+    commands={"research": Entry("commands:research", "Research a topic on the web, with checked citations")},
+    plugin="plugin:Delivery",
+    wake_on=("after_tool",),
+    order=-10,  # it takes the report before a long result is cut
+)
