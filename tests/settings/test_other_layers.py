@@ -76,7 +76,8 @@ def test_becoming_a_project_needs_new_trust_but_other_edits_do_not(user, load):
     table = "[tool.roost]\ncapabilities = {coding = {exec = false}, vision = true}\nmcp.a.command = 'x'\n"
     user.write("pyproject.toml", table)
     assert not load().trusted
-    assert (load().settings.tools.deny, load().settings.mcp_servers) == (("bash",), {})
+    denied = ("bash", "terminal", "applescript", "process")
+    assert (load().settings.tools.deny, load().settings.mcp_servers) == (denied, {})
     settings = load(trusted=True).settings
     assert settings.agent.vision and settings.mcp_servers["a"].command == "x"
     user.write("pyproject.toml", table + "[project]\nname = 'n'\n")

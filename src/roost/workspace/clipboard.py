@@ -22,6 +22,7 @@ _KNOWN = (
     Programs("DISPLAY", "xclip -selection clipboard -in", "xclip -selection clipboard -out"),
     Programs("DISPLAY", "xsel --clipboard --input", "xsel --clipboard --output"),
 )
+_EMPTY = ("target STRING not available", "Nothing is copied")  # xclip and wl-paste fail on an empty one
 
 
 def programs(environ: Mapping[str, str]) -> Programs:
@@ -36,7 +37,12 @@ def programs(environ: Mapping[str, str]) -> Programs:
 
 
 async def read(environ: Mapping[str, str]) -> str:
-    return await run_utility(programs(environ).paste.split(), _in_utf8(environ))
+    try:
+        return await run_utility(programs(environ).paste.split(), _in_utf8(environ))
+    except ToolError as error:
+        if any(sign in str(error) for sign in _EMPTY):
+            return ""
+        raise
 
 
 async def write(text: str, environ: Mapping[str, str]) -> None:

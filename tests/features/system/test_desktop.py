@@ -10,7 +10,7 @@ from tests.support.endpoint import call, say
 TEXT = "你好，世界\n  -n $(x) 🙂\n"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def desktop():
     if sys.platform != "linux":
         pytest.skip("it would replace the real clipboard")
@@ -26,10 +26,13 @@ def only_program(user, name, script):
 def test_chinese_text_goes_round_the_clipboard(user, endpoint, desktop):
     user.env |= desktop
     endpoint.play(
-        call("clipboard", action="write", content=TEXT), call("clipboard", action="read"), say("ok")
+        call("clipboard", action="read"),
+        call("clipboard", action="write", content=TEXT),
+        call("clipboard", action="read"),
+        say("ok"),
     )
     user.run("run", "--yes", "copy it")
-    assert endpoint.last.results[1] == TEXT
+    assert endpoint.last.results[::2] == ["The clipboard holds no text.", TEXT]
     assert (
         subprocess.check_output(["xclip", "-selection", "clipboard", "-out"], env=user.env) == TEXT.encode()
     )

@@ -52,7 +52,9 @@ async def test_splits_keys_and_closing(session):
     assert "Terminal %1" in await do("new_split", direction="down", command="echo $((6*7))", until="42")
     assert "one of: %0, %1" in await do("read", target="%0;")
     assert "^C" in await do("send_input", target="%0", keys=["ctrl+c"], until="^C")
-    screen = await do("send_input", target="%1", keys=["up", "backspace", "backspace", "left", "ctrl+e", "ctrl+u"])
+    screen = await do(
+        "send_input", target="%1", keys=["up", "backspace", "backspace", "left", "ctrl+e", "ctrl+u"]
+    )
     assert screen.count("echo") == 1
     assert "has not appeared" in await do("read", target="%1", until="never", timeout=0.1)
     assert await do("close", target="%0") == "Closed %0."

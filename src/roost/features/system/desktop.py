@@ -10,6 +10,7 @@ from roost.core.tool import Action
 from roost.features.system.programs import require
 from roost.features.system.shown import clipped
 from roost.protocol.effects import Act, Effect
+from roost.protocol.errors import ToolError
 from roost.workspace import clipboard, notification
 from roost.workspace.utility import run_utility
 
@@ -62,7 +63,11 @@ class Notify(Action, frozen=True):
         return f"{self.title}\n{self.body or self.message}".rstrip()
 
     async def run(self, ctx: Context) -> str:
-        await run_utility(self._command(), ctx.workspace.processes.environ, seconds=notification.SECONDS)
+        try:
+            await run_utility(self._command(), ctx.workspace.processes.environ, seconds=notification.SECONDS)
+        except ToolError as error:
+            advice = "It needs a desktop session with a notification service, such as dunst on Linux."
+            raise ToolError(error.kind, f"{error}\n{advice}") from None
         return "The desktop took the notification."
 
     def _command(self) -> list[str]:
