@@ -12,6 +12,7 @@ import pytest
 
 from roost.features.browser import program, routes
 from roost.protocol.errors import NotFound
+from tests.support.daemon import Daemon
 from tests.support.endpoint import call, say
 from tests.support.user import until
 
@@ -102,7 +103,8 @@ async def test_a_model_submits_a_form_after_one_question(open_session, endpoint,
     await session.send()
     assert site.posted == [{"who": ["李雷"], "gift": ["on"], "size": ["l"]}]
     assert 'heading "Thanks"' in endpoint.last.results[-1]
-    assert len(session.data("approval.requested")) == 1
+    (question,) = session.data("approval.requested")
+    assert "A yes lets the agent open a browser" in str(question)
     assert session.ctx.session.state["untrusted"] == "127.0.0.1"
     assert "cannot see images" in await driver(session)("screenshot")
 
@@ -169,7 +171,7 @@ async def test_the_actions(open_session, site, user):
 
 async def test_the_gate_holds(open_session, site, user):
     rules = {"allow": ["browser"], "deny": ["browser(*/private)", "read_file(secret.txt)"]}
-    session = await open_session("default", {"permissions": rules}, answers=["deny"] * 3 + ["allow"])
+    session = await open_session("default", {"permissions": rules}, answers=["deny"] * 3 + ["allow"] * 2)
     do, other = driver(session), f"http://localhost:{site.server_port}/form"
     tree = await do("navigate", url=f"{site.url}/out")
     assert "not approved" in await do("click", ref=ref(tree, "Away"))
@@ -183,7 +185,7 @@ async def test_the_gate_holds(open_session, site, user):
     assert session.data("permission.decision")[-1]["reason_code"] == "untrusted_content"
     assert "Page: Order" in await do("navigate", url=other)
     assert "Page: Order" in await do("navigate", url=f"{site.url}/away")
-    assert len(session.data("approval.requested")) == 4
+    assert len(session.data("approval.requested")) == 5
 
     site.seen.clear()
     second = await open_session(settings={"permissions": {"deny": ["browser(domain:localhost)"]}})
@@ -237,6 +239,20 @@ def test_the_browser_has_no_key_and_ends_with_roost(user, endpoint, site, killed
     process.communicate()
     assert environments and user.env["ROOST_API_KEY"] not in str(environments)
     until(lambda: not browsers(user))
+
+
+def test_the_daemon_has_the_routes(user):
+    daemon = Daemon(user)
+    assert daemon.get("/chrome/status").body == {"running": False, "visible": False, "probe_error": False}
+    for path in ("/chrome/show", "/chrome/hide"):
+        assert daemon.post(path) == (404, {"error": "No browser with a window is running."})
+
+
+def test_policy_check_knows_the_browser(user, site):
+    user.configure(permissions={"allow": ["browser"], "deny": ["browser(domain:localhost)"]})
+    cases = {site.url: "allow", f"http://localhost:{site.server_port}": "deny", "execute_js": "ask"}
+    for argument, decision in cases.items():
+        assert user.json("policy", "check", "browser", argument)["decision"] == decision
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from roost.features.browser.program import require_program
 from roost.protocol.effects import Act, Effect, Read
 from roost.protocol.errors import ToolError
 
+_OPENING = Act("open a browser, and click and type in it for the rest of this session", "open")
 _OPEN_RULE = "browser(open)"
 _NEEDS = {
     "navigate": ("url",),
@@ -85,7 +86,7 @@ class Browse(Action, frozen=True):
         if self.action == "upload":
             effects.append(Act("give files to the browser's page", "upload", always_ask=True))
             effects += [Read(ctx.workspace.resolve(path)) for path in self.paths]
-        effects.append(Act("open a browser, and click and type in it for the rest of this session", "open"))
+        effects.append(_OPENING)
         if self.url:
             effects.append(ctx.session.plugins.get(Browsing).hosts.reach(web_address(self.url)))
         return effects
@@ -94,7 +95,10 @@ class Browse(Action, frozen=True):
         return None if self.action == "close" else urlsplit(self.url).hostname or "the browser"
 
     async def preview(self, ctx: Context) -> str:
-        return {"execute_js": self.script, "upload": "\n".join(self.paths)}.get(self.action, "")
+        shown = {"execute_js": self.script, "upload": "\n".join(self.paths)}.get(self.action, "")
+        # The question gives one reason, which may be another.
+        opening = f"A yes lets the agent {_OPENING.description}.\n" if _opening_asks(ctx) else ""
+        return (opening + shown).rstrip()
 
     async def run(self, ctx: Context) -> str | Output:
         session, browsing = ctx.session, ctx.session.plugins.get(Browsing)
@@ -103,9 +107,13 @@ class Browse(Action, frozen=True):
             return "The browser is closed."
         from roost.features.browser.actions import perform
 
-        if session.gate.judge("browser", [Act("", "open")]).decision == "ask":  # so a person has said yes
+        if _opening_asks(ctx):  # so a person has said yes
             session.set_state("rules", list(dict.fromkeys([*(session.state.get("rules") or ()), _OPEN_RULE])))
         if self.url:
             browsing.hosts.admit(self.url)
         async with browsing.in_use:
             return await perform(self, browsing, ctx)
+
+
+def _opening_asks(ctx: Context) -> bool:
+    return ctx.session.gate.judge("browser", [_OPENING]).decision == "ask"
