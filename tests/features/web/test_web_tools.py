@@ -75,15 +75,16 @@ async def test_limits_on_size_time_and_redirects(session, site, monkeypatch):
         assert "did not finish" in (await session.call("web_fetch", url=url)).text
 
 
-async def test_a_cancel_that_comes_with_the_response_is_not_lost(session, site):
+@pytest.mark.parametrize("steps", range(1, 7))
+async def test_a_cancel_that_comes_with_the_response_is_not_lost(session, site, steps):
     url = addresses.parse(site.page("/", "text"))
     task = asyncio.create_task(transport.exchange(session.ctx, url, private=False))
-    for _ in range(2):
+    for _ in range(steps):
         await asyncio.sleep(0)
         time.sleep(0.05)  # the response arrives while the loop stands still
-    assert task.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await task
+    in_time = task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled() == in_time
 
 
 @pytest.mark.parametrize("url", ["file:///etc/hosts", "site.test/page", "http://me:pw@site.test/", "http://"])
@@ -92,9 +93,9 @@ async def test_malformed_urls(session, site, url):
 
 
 def test_which_addresses_are_public():
-    private = """0.0.0.0 10.0.0.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 192.0.0.200 198.18.0.1 224.0.0.1
+    private = """0.0.0.0 10.0.0.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 192.0.0.200 198.18.0.1
     255.255.255.255 :: ::1 fe80::1 fec0::1 fd00::1 ff0e::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1
-    2002:a00:1:: 2001::1"""
+    2002:a00:1:: 2001::1 224.0.0.1"""
     assert list(filter(addresses.is_public, private.split())) == []
     assert all(map(addresses.is_public, ["11.0.0.1", "2a00::1", "64:ff9b::b00:1"]))
 
