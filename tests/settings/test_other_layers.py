@@ -76,7 +76,7 @@ def test_becoming_a_project_needs_new_trust_but_other_edits_do_not(user, load):
     table = "[tool.roost]\ncapabilities = {coding = {exec = false}, vision = true}\nmcp.a.command = 'x'\n"
     user.write("pyproject.toml", table)
     assert not load().trusted
-    denied = ("bash", "terminal", "applescript", "process")
+    denied = ("bash", "terminal", "applescript", "process", "computer", "accessibility")
     assert (load().settings.tools.deny, load().settings.mcp_servers) == (denied, {})
     settings = load(trusted=True).settings
     assert settings.agent.vision and settings.mcp_servers["a"].command == "x"

@@ -58,5 +58,5 @@ def virtual_desktop(size="1600x1000"):
         env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
         start("openbox")
         managed = ["xdotool", "get_num_desktops"]
-        until(lambda: subprocess.run(managed, env=whole(), capture_output=True).returncode == 0)
+        until(lambda: subprocess.run(managed, env=whole(), capture_output=True, check=False).returncode == 0)
         yield env

@@ -14,10 +14,18 @@ class Image(Struct, frozen=True):
     data: str  # base64
 
 
-class ToolSpec(Struct, frozen=True):
+class NativeTool(Struct, frozen=True):
+    """A vendor's own declaration of a tool, which its models were trained on."""
+
+    declaration: Json
+    beta: str  # the feature that the request must name
+
+
+class ToolSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     description: str
     parameters: Json
+    anthropic: NativeTool | None = None
 
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):

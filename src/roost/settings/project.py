@@ -15,7 +15,7 @@ from roost.settings.validate import Tree, validated
 FILE = "pyproject.toml"
 
 _FILE_TOOLS = ("read_file", "write_file", "edit_file", "list_files", "glob", "grep")
-_COMMAND_TOOLS = ("bash", "terminal", "applescript", "process")
+_COMMAND_TOOLS = ("bash", "terminal", "applescript", "process", "computer", "accessibility")
 _WEB_TOOLS = ("web_fetch", "web_search", "http")
 
 

@@ -51,6 +51,10 @@ class Adapter(ABC):
     def headers(self, key: str | None) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
+    def request_headers(self, request: Request) -> dict[str, str]:
+        """Those that only some requests need."""
+        return {}
+
     def preamble(self, request: Request) -> list[Json]:
         """Items that go before the conversation."""
         return []
@@ -81,7 +85,7 @@ class Adapter(ABC):
             parameters = {k: v for k, v in parameters.items() if v is not None and f"no_{k}" not in quirks}
             try:
                 body = self._body(request, parameters, transcript)
-                async with self._connection.send("POST", body) as response:
+                async with self._connection.send("POST", body, self.request_headers(request)) as response:
                     await self._check_status(response)
                     accepted = True
                     async with aclosing(self._read(response, draft)) as deltas:

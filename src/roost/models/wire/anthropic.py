@@ -10,8 +10,10 @@ from roost.protocol.messages import (
     Image,
     Json,
     Message,
+    NativeTool,
     Thinking,
     ToolResult,
+    ToolSpec,
     Usage,
     UserMessage,
 )
@@ -27,7 +29,13 @@ class Anthropic(Adapter):
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
+    def request_headers(self, request: Request) -> dict[str, str]:
+        betas = [native.beta for tool in request.tools if (native := self._native(tool))]
+        return {"anthropic-beta": ",".join(betas)} if betas else {}
+
     def quirk_behind(self, rejection: Rejection) -> str | None:
+        if rejection.says("computer_20", "computer-use", "anthropic-beta"):
+            return "plain_tools"  # each native tool suits only some models and servers
         if rejection.says("thinking.type.enabled"):
             return "budget_refused"
         if rejection.says("thinking.type.disabled"):
@@ -40,7 +48,9 @@ class Anthropic(Adapter):
         # Two cache markers: one after the system prompt, and one that the server puts on the last block.
         marker = {} if "no_cache_control" in self.quirks else {"cache_control": {"type": "ephemeral"}}
         tools = [
-            {"name": t.name, "description": t.description, "input_schema": t.parameters}
+            native.declaration
+            if (native := self._native(t))
+            else {"name": t.name, "description": t.description, "input_schema": t.parameters}
             for t in request.tools
         ]
         return {
@@ -64,6 +74,9 @@ class Anthropic(Adapter):
 
     def new_draft(self) -> Draft:
         return AnthropicDraft()
+
+    def _native(self, tool: ToolSpec) -> NativeTool | None:
+        return None if "plain_tools" in self.quirks else tool.anthropic
 
     def _thinking(self, request: Request, max_tokens: int) -> Json:
         """Thinking excludes a temperature. New models take only an effort, and old ones only a budget."""

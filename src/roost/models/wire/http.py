@@ -66,24 +66,26 @@ class Connection:
         self.address = self._url.origin_ascii + self._url.path  # without a password or a query
 
     @asynccontextmanager
-    async def send(self, method: str, body: bytes | None = None) -> AsyncIterator[Response]:
+    async def send(
+        self, method: str, body: bytes | None = None, headers: dict[str, str] | None = None
+    ) -> AsyncIterator[Response]:
         try:
             async with AsyncExitStack() as stack:
                 reused = self._client is not None
                 try:
-                    raw = await stack.enter_async_context(self._request(method, body))
+                    raw = await stack.enter_async_context(self._request(method, body, headers))
                 except PyreqwestError as error:
                     # Some servers, llama.cpp among them, close a kept socket without saying so.
                     if not reused or isinstance(error, RequestTimeoutError):
                         raise
-                    raw = await stack.enter_async_context(self._request(method, body))
+                    raw = await stack.enter_async_context(self._request(method, body, headers))
                 yield Response(raw)
         except PyreqwestError as error:
             raise self._failure(error) from None
 
-    def _request(self, method: str, body: bytes | None) -> StreamRequest:
+    def _request(self, method: str, body: bytes | None, headers: dict[str, str] | None) -> StreamRequest:
         self._client = self._client or self._connect()
-        request = self._client.request(method, self._url).headers(self._headers)
+        request = self._client.request(method, self._url).headers(self._headers | (headers or {}))
         if body is not None:
             request = request.body_bytes(body)
         # With any buffer, a short stream would arrive all at once at its end.
