@@ -1,0 +1,1 @@
+"""One module per service, named after it, whose `ADAPTER` is its `Adapter` class."""
