@@ -128,6 +128,7 @@ def test_a_failed_start_says_why(user, daemon):
     assert "Cannot listen" in user.run("daemon", "status", code=3).stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")
 def test_a_systemd_service_works_without_the_shell_and_is_repaired(user, endpoint, daemon):
     stand_in(user, "systemctl")
     stand_in(user, "loginctl")

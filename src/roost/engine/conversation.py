@@ -107,7 +107,7 @@ class Conversation:
                     raise
                 outcome = self._outcome("cancelled")
             except TurnStopped as stop:
-                outcome = self._outcome(stop.reason, error=str(stop))
+                outcome = self._outcome(stop.reason, error=str(stop) or None)
             except Exception as error:
                 outcome = self._outcome("error", error=describe(error))
             finally:

@@ -13,6 +13,7 @@ import pytest
 from roost.features.browser import program, routes
 from roost.protocol.errors import NotFound
 from tests.support.daemon import Daemon
+from tests.support.desktop import need_programs
 from tests.support.endpoint import call, say
 from tests.support.user import until
 
@@ -257,8 +258,7 @@ def test_policy_check_knows_the_browser(user, site):
 
 @pytest.fixture
 def display():
-    if not (shutil.which("Xvfb") and shutil.which("openbox")) and not os.environ.get("CI"):
-        pytest.skip("needs Xvfb and openbox")
+    need_programs("Xvfb", "openbox")
     with subprocess.Popen(["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as server:
         name = f":{server.stdout.readline().strip()}"
         with subprocess.Popen(["openbox"], env=os.environ | {"DISPLAY": name}) as manager:

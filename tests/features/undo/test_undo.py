@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -30,6 +31,7 @@ def shell(session, endpoint):
     return turn
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
 async def test_undo_and_redo_are_exact_and_leave_repositories_alone(user, session, shell):
     user.write(".gitattributes", "* text=auto eol=lf\n")
     for name in ("crlf", ":(odd)*\n", os.fsdecode(b"\xff"), "inner/a", "dir/a", "file", "chmod"):

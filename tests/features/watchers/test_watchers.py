@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import shutil
+import sys
 import threading
 from contextlib import asynccontextmanager, suppress
 
@@ -143,6 +144,7 @@ async def test_changes_that_never_stop_still_start_a_run(user, endpoint, monkeyp
     assert "work/log" in endpoint.last.text
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
 async def test_a_name_that_is_not_utf8_does_not_end_the_watch(user):
     agent(user)
     async with watching(user) as host:

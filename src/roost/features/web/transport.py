@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 from urllib.parse import unquote
 
@@ -11,6 +11,7 @@ from pyreqwest.client import ClientBuilder
 from pyreqwest.exceptions import ConnectError, ConnectTimeoutError, PyreqwestError
 from pyreqwest.http import Url
 
+from roost.core.cancellation import cancellable
 from roost.core.context import Context
 from roost.features.web import addresses
 from roost.protocol.errors import ToolError
@@ -63,7 +64,7 @@ async def exchange(
     failure = "it has no address"
     for address in await addresses.resolve(url, private=private):
         try:
-            return await _send(url, address, method, headers, body)
+            return await cancellable(_send(url, address, method, headers, body))
         except (ConnectError, ConnectTimeoutError) as error:
             failure = _cause(error)
         except PyreqwestError as error:
@@ -71,8 +72,6 @@ async def exchange(
             break  # it may have arrived, so it is not sent again
         except ValueError as error:
             raise ToolError("validation", f"The request cannot be sent: {error}") from None
-        finally:
-            _honour_cancel()
     raise ToolError("transient", f"The request to {addresses.host_of(url)} failed: {failure}")
 
 
@@ -85,11 +84,10 @@ async def _send(url: Url, address: str, method: str, headers: dict[str, str], bo
         request = client.request(method, url).headers(headers)
         if body is not None:
             request = request.body_text(body)
-        async with request.build_streamed() as response:
-            _honour_cancel()
+        async with AsyncExitStack() as stack:
+            response = await cancellable(stack.enter_async_context(request.build_streamed()))
             content = bytearray()
-            while (chunk := await response.body_reader.read_chunk()) is not None:
-                _honour_cancel()
+            while (chunk := await cancellable(response.body_reader.read_chunk())) is not None:
                 content += chunk
                 if len(content) > MAX_BYTES:
                     raise ToolError("business", f"The response is larger than {MAX_BYTES:,} bytes.")
@@ -97,12 +95,6 @@ async def _send(url: Url, address: str, method: str, headers: dict[str, str], bo
             media_type, _, parameters = received.get("content-type", "").lower().partition(";")
             charset = parameters.partition("charset=")[2].partition(";")[0].strip(" \"'")
             return Response(response.status, received, bytes(content), media_type.strip(), charset)
-
-
-def _honour_cancel() -> None:
-    """pyreqwest drops a cancel, the time limit's too, that comes just as its result is ready."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
 
 
 def _refuse_own_token(ctx: Context, *texts: str) -> None:

@@ -15,6 +15,7 @@ from pyreqwest.http import Url
 from pyreqwest.request import StreamRequest
 from pyreqwest.response import Response as RawResponse
 
+from roost.core.cancellation import cancellable
 from roost.models.wire.failures import Unreachable, explanation
 from roost.protocol.errors import ModelError
 
@@ -34,7 +35,7 @@ class Response:
 
     async def read(self) -> bytes:
         """The next bytes to arrive; none at the end."""
-        while (chunk := await self._body.read_chunk()) is not None:
+        while (chunk := await cancellable(self._body.read_chunk())) is not None:
             if chunk:
                 return bytes(chunk)
         return b""
