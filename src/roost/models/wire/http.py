@@ -22,8 +22,8 @@ from roost.protocol.errors import ModelError
 MAX_BYTES = 32 * 2**20  # of a whole body, or of one event in a stream
 CONNECT_SECONDS = 10
 
-# The client's thread may still be waiting for the GIL after its last result. If the interpreter shuts down
-# under it, the process aborts. The `roost` command avoids that by skipping the shutdown; this is for programs.
+# The client's thread may still want the GIL after its last result. If the interpreter shuts down under it,
+# the process aborts. The `roost` command skips the shutdown; this is for programs that import Roost.
 atexit.register(time.sleep, 0.05)
 
 
