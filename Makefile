@@ -2,6 +2,7 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
+SYNAPSE := .synapse/installed
 # Only `make test-real` needs this extra, which takes 400 MB.
 WITHOUT := --no-extra voice
 
@@ -14,7 +15,7 @@ unexport TASK
 run: install
 	@$(BIN)/python scripts/first_task.py
 
-test: install
+test: install $(SYNAPSE)
 	$(BIN)/pytest -n auto
 
 test-real: WITHOUT :=
@@ -33,3 +34,9 @@ install: $(UV)
 $(UV):
 	$(PYTHON) -m venv .uv
 	.uv/bin/pip install --quiet uv
+
+# A real Matrix homeserver for the tests, kept apart so that its packages cannot stand in for Roost's.
+$(SYNAPSE): tests/support/synapse.txt | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) .synapse
+	$(UV) pip sync --quiet --python .synapse $<
+	touch $@
