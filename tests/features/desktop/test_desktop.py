@@ -5,12 +5,15 @@ import struct
 import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from anthropic.types.beta import BetaToolComputerUse20251124Param
 from pydantic import TypeAdapter
 
 from roost.features.desktop import client
+from roost.features.desktop.apps import refuse_own
+from roost.protocol.errors import ToolError
 from roost.protocol.messages import ToolResult
 from tests.support.daemon import Daemon
 from tests.support.desktop import need_programs, running, virtual_desktop
@@ -235,3 +238,47 @@ def test_grants_are_in_the_doctors_report_and_on_the_daemon(dialog, user):
     asked = daemon.post("/permissions/request", {"permission": "accessibility"})
     assert asked.body == {"permission": "accessibility", "status": "granted"}
     assert daemon.post("/permissions/request", {"permission": "camera"}).status == 400
+
+
+async def test_a_dense_display_is_clicked_in_the_right_place(user, open_session):
+    need_programs("xprop", "zenity")
+    with virtual_desktop("2400x1600") as env:
+        user.env |= env | {"GDK_SCALE": "2"}
+        dense = [
+            "xprop",
+            "-root",
+            "-f",
+            "RESOURCE_MANAGER",
+            "8s",
+            "-set",
+            "RESOURCE_MANAGER",
+            "Xft.dpi:\t192\n",
+        ]
+        subprocess.run(dense, env=user.env, check=True)
+        with running(["zenity", "--question"], user.env) as question:
+            session = await open_session(settings=VISION)
+            await session.call("wait_for", condition="elementExists", app="zenity", query="Yes")
+            shot = await session.call("computer", action="screenshot", app="zenity")
+            assert size(shot) == (1200, 800)
+            width, height = size(await session.call("screenshot", target="window", app="zenity"))
+            await session.call("computer", action="click", coordinate=[width - 90, height - 55])  # Yes
+            assert question.wait(10) == 0
+
+
+async def test_dragging_moves_a_slider_and_a_number_sets_it(dialog, open_session):
+    dialog("--scale", "--value=50")
+    session = await open_session(settings=VISION)
+    legend = (await session.call("accessibility", action="annotate")).text
+    slider, (x, y) = {"app": "zenity", "ref": ref(legend, "slider")}, place(legend, "slider")
+    await session.call(
+        "computer", action="left_click_drag", start_coordinate=[x, y + 8], coordinate=[x + 50, y + 8]
+    )
+    assert int((await session.call("accessibility", action="get_value", **slider)).text) > 50
+    await session.call("accessibility", action="set_value", value="7", **slider)
+    assert (await session.call("accessibility", action="get_value", **slider)).text == "7"
+
+
+def test_the_application_that_roost_runs_in_is_refused():
+    refuse_own(SimpleNamespace(pid=os.getpid()))
+    with pytest.raises(ToolError, match="running inside"):
+        refuse_own(SimpleNamespace(pid=os.getppid()))

@@ -6,6 +6,7 @@ import psutil
 import xa11y
 from xa11y import App, Element
 
+from roost.features.desktop import x11
 from roost.protocol.errors import ToolError
 
 
@@ -13,10 +14,17 @@ def running(name: str | None) -> list[App]:
     """By its whole name only, since that is what was approved. No name means the one in front."""
     if name:
         return [app for app in App.list() if app.name.lower() == name.lower()]
+    pid = pid_in_front()
+    return [app for app in App.list() if pid and app.pid == pid]
+
+
+def pid_in_front() -> int | None:
+    if x11.in_use():
+        return x11.pid_in_front()
     try:
-        return [App.foreground(timeout=0)]
+        return App.foreground(timeout=0).pid
     except (xa11y.SelectorNotMatchedError, xa11y.TimeoutError):
-        return []
+        return None
 
 
 def named(name: str | None) -> list[App]:
@@ -39,7 +47,7 @@ def main_window(apps: list[App]) -> Element:
     windows = windows_of(apps)
     if not windows:
         raise ToolError("business", f"{apps[0].name} has no window.")
-    return next((window for window in windows if window.active), windows[0])
+    return max(windows, key=lambda window: (window.active, window.visible, bool(window.name)))
 
 
 def refuse_own(element: Element) -> None:
@@ -49,17 +57,13 @@ def refuse_own(element: Element) -> None:
         )
 
 
-def in_front(pid: int | None) -> bool:
-    return any(app.pid == pid for app in running(None))
-
-
 def bring_forward(window: Element) -> None:
     refuse_own(window)
     if not window.active:
         window.activate()
         time.sleep(0.2)  # for the window manager to restack
     for _ in range(20):
-        if in_front(window.pid):
+        if pid_in_front() == window.pid:
             return
         time.sleep(0.1)
     raise ToolError("business", "The application did not come to the front, so nothing was sent to it.")

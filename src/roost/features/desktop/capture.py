@@ -3,7 +3,7 @@
 import xa11y
 
 from roost.features.desktop.apps import main_window, named, running
-from roost.features.desktop.tree import walk, within
+from roost.features.desktop.tree import Node, walk, within
 from roost.features.desktop.view import View
 from roost.protocol.messages import Json
 
@@ -25,9 +25,7 @@ def capture(target: str, app: str | None, region: list[int] | None, annotate: bo
     first, last = shot.image_to_desktop(0, 0), shot.image_to_desktop(shot.width - 1, shot.height - 1)
     view = View(apps[0].name if apps else None, shot.width, shot.height, first, last)
     legend = (
-        f"{node.line()} at {view.to_image(box.x + box.width // 2, box.y + box.height // 2)}"
-        for node in walk(apps)
-        if node.interactive and node.element.visible and (box := node.element.bounds)
+        node.line() + _place(node, view) for node in walk(apps) if node.interactive and node.element.visible
     )
     return {"png": shot.to_png(), "view": view, "text": within(legend, 8000) if annotate else ""}
 
@@ -35,3 +33,10 @@ def capture(target: str, app: str | None, region: list[int] | None, annotate: bo
 def probe() -> Json:
     xa11y.screenshot(region=(0, 0, 1, 1))
     return {}
+
+
+def _place(node: Node, view: View) -> str:
+    if not (box := node.element.bounds):
+        return ""
+    x, y = view.to_image(box.x + box.width // 2, box.y + box.height // 2)
+    return f" at ({x}, {y})" if 0 <= x < view.width and 0 <= y < view.height else ""

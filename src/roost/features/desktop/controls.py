@@ -3,7 +3,7 @@
 from xa11y import App
 
 from roost.features.desktop import devices
-from roost.features.desktop.apps import bring_forward, main_window, named, refuse_own
+from roost.features.desktop.apps import bring_forward, main_window, named, pid_in_front, refuse_own
 from roost.features.desktop.tree import MAX_DEPTH, resolve, walk, within
 from roost.protocol.errors import ToolError
 from roost.protocol.messages import Json
@@ -12,7 +12,8 @@ MAX_VALUE = 20_000
 
 
 def list_apps() -> Json:
-    lines = (app.name + " (in front)" * app.is_foreground for app in App.list())
+    front = pid_in_front()
+    lines = (app.name + " (in front)" * (app.pid == front) for app in App.list())
     return {"text": within(lines, MAX_VALUE)}
 
 
@@ -26,11 +27,13 @@ def read(
     identifier: str | None = None,
 ) -> Json:
     apps = named(app)
-    indent = "" if query or role or identifier else " "
+    searching = bool(query or role or identifier)
     lines = (
-        indent * node.depth + node.line()
+        ("" if searching else " " * node.depth) + node.line()
         for node in walk(apps, MAX_DEPTH if max_depth is None else max_depth)
-        if node.matches(query, role, identifier) and (node.interactive or not interactive)
+        if node.matches(query, role, identifier)
+        and (node.interactive or not interactive)
+        and (searching or node.element.visible)
     )
     return {"text": f"app: {apps[0].name}\n{within(lines, budget)}"}
 

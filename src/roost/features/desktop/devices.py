@@ -1,6 +1,5 @@
 """The mouse and keyboard. Input goes only to the approved application. Runs in the worker."""
 
-import os
 import re
 import sys
 import time
@@ -12,7 +11,7 @@ import xa11y
 from xa11y import Element
 
 from roost.features.desktop import x11
-from roost.features.desktop.apps import bring_forward, in_front, main_window, named
+from roost.features.desktop.apps import bring_forward, main_window, named, pid_in_front
 from roost.protocol.errors import ToolError
 from roost.protocol.messages import Json
 
@@ -72,7 +71,7 @@ def pointer() -> Json:
 
 
 def _take_over(window: Element) -> None:
-    if X11 and os.environ.get("WAYLAND_DISPLAY"):
+    if X11 and not x11.in_use():
         problem = "Wayland does not tell who would get the input."
         raise ToolError("business", f"{problem} Use `accessibility`, or log in to an X11 session.")
     bring_forward(window)
@@ -99,7 +98,7 @@ def _aim(window: Element, point: Sequence[int]) -> tuple[int, int]:
 def _type(window: Element, text: str) -> None:
     """Word by word: Enter or a space may close the window, and the rest must not go to the next one."""
     for word in re.finditer(r"\S{1,20} ?|\s", re.sub(r"\r\n?", "\n", text)):
-        if not in_front(window.pid):
+        if pid_in_front() != window.pid:
             raise ToolError("business", f"The application lost the keyboard after {word.start()} characters.")
         if word[0] == "\n":
             xa11y.input_sim().press("Enter")

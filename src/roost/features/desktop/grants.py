@@ -56,5 +56,5 @@ def check_desktop(config: Config) -> Finding:
         if state != "granted":
             return Finding("skip", f"{grant}: {state}", fix)
     if not MACOS and not shutil.which("xdotool", path=config.environ.get("PATH")):
-        return Finding("skip", "The mouse and keyboard need xdotool.", XDOTOOL_FIX)
+        return Finding("skip", "xdotool is not installed.", XDOTOOL_FIX)
     return Finding("ok", "Applications and the screen can be read.")

@@ -30,7 +30,8 @@ class Node(msgspec.Struct, frozen=True):
         if self.secret:
             return ""
         number = self.element.numeric_value
-        return self.element.value or ("" if number is None else f"{number:g}")
+        text = (self.element.value or "").replace("\ufffc", "")  # it stands for a child
+        return text or ("" if number is None else f"{number:g}")
 
     @property
     def interactive(self) -> bool:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import subprocess
+import sys
 
 from roost.features.desktop.grants import XDOTOOL_FIX
 from roost.protocol.errors import ToolError
@@ -33,6 +34,16 @@ def pid_under_pointer() -> int | None:
     return next((int(owner) for owner in owners if owner), None)
 
 
+def in_use() -> bool:
+    return sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY")
+
+
+def pid_in_front() -> int | None:
+    """The window manager knows; not every application tells the accessibility bus."""
+    owner = _xdotool("getactivewindow", "getwindowpid").stdout.strip()
+    return int(owner) if owner else None
+
+
 def type_text(text: str) -> None:
     # xdotool maps a spare key to a character that the layout lacks; that takes time to be noticed.
     typed = _xdotool("type", "--delay", "8" if text.isascii() else "120", "--file", "-", text=text)
@@ -42,7 +53,7 @@ def type_text(text: str) -> None:
 
 def _xdotool(*arguments: str, text: str = "") -> subprocess.CompletedProcess[str]:
     if not shutil.which("xdotool"):
-        raise ToolError("business", f"The mouse and keyboard need xdotool. {XDOTOOL_FIX}")
+        raise ToolError("business", f"This needs xdotool. {XDOTOOL_FIX}")
     environ = os.environ | {"LC_ALL": "C.UTF-8"}
     command = ["xdotool", *arguments]
     return subprocess.run(
