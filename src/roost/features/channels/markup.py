@@ -22,7 +22,8 @@ _STYLES: dict[str, Kind] = {"strong": "bold", "em": "italic", "s": "strike"}
 # Other schemes can do more than open a page: tg://user mentions somebody.
 _LINK_SCHEMES = ("http://", "https://", "mailto:")
 _URL_OR_MENTION = re.compile(r"https?://\S+|(?<![A-Za-z0-9_])@(?!\s)")
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("strikethrough")
+_MAX_NESTING = 40
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING}).enable("strikethrough")
 
 
 def utf16_length(text: str) -> int:
@@ -104,14 +105,16 @@ class Html(Dialect):
         return f"<blockquote>{text}</blockquote>"
 
 
-class _Bare(Dialect):
+class Verbatim(Dialect):
+    """For a service on which plain text cannot ping."""
+
     def escape(self, text: str) -> str:
         return text
 
 
 PLAIN = Dialect()
 HTML = Html()
-_BARE = _Bare()
+VERBATIM = Verbatim()
 
 
 class _Mark(NamedTuple):
@@ -127,7 +130,9 @@ class _Run(NamedTuple):
 def pieces(markdown: str, dialect: Dialect, limit: int) -> list[Piece]:
     """Both forms of every piece fit `limit`, markup and part counter included. Blank text gives none."""
     markdown = markdown.encode(errors="replace").decode()  # no service takes a lone surrogate
-    text = _Text(list(_blocks(_PARSER.parse(markdown), longest_url=limit // 8)), dialect)
+    tokens = _PARSER.parse(markdown)
+    too_deep = any(token.level >= _MAX_NESTING - 1 for token in tokens)  # the parser drops what is deeper
+    text = _Text([_Run(markdown)] if too_deep else list(_blocks(tokens, longest_url=limit // 8)), dialect)
     found = text.split(limit)
     if len(found) < 2:
         return found
@@ -246,7 +251,7 @@ class _Text:
             _Run(self.whole[max(start, self.starts[at]) : min(end, self.starts[at + 1])], self.runs[at].marks)
             for at in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, end))
         ]
-        return Piece(_write(runs, self.dialect), self.dialect.fallback(_write(runs, _BARE)))
+        return Piece(_write(runs, self.dialect), self.dialect.fallback(_write(runs, VERBATIM)))
 
     def _cut(self, start: int, limit: int) -> int:
         def too_long(end: int) -> bool:
