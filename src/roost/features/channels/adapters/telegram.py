@@ -162,3 +162,6 @@ def _callback_data(request_id: str, choice: str) -> str:
     """If the request's id does not fit, the card's message stands for it."""
     data = f"{request_id} {choice}"
     return data if len(data.encode()) <= MAX_CALLBACK_BYTES else f" {choice}"
+
+
+ADAPTER = Telegram
