@@ -19,7 +19,7 @@ AGENT_NAMES = (".git", ".roost", ".claude", ".mcp.json")
 _HARMLESS_ENDINGS = (".example", ".sample", ".template", ".pub")
 _PROTECTED = (
     *("token", "credentials.yaml", "roost.db", "roost.db-wal", "roost.db-shm", "trust.json"),
-    *("logs", "traces", "run", "checkpoints", "secrets", "browser", "history"),
+    *("logs", "traces", "run", "checkpoints", "secrets", "browser", "history", "sync"),
 )
 _SENSITIVE_PLACES = (
     *(".ssh", ".aws", ".gnupg", ".azure", ".kube", ".docker/config.json", ".netrc", ".npmrc", ".pypirc"),
