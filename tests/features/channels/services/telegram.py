@@ -228,7 +228,11 @@ class Stand(Web, Service):
         message = {"message_id": next(self._message_ids), "date": 1, "chat": chat_object(chat)}
         if not thread:
             return message
-        root = message | {"message_id": int(thread), "from": BOT, "forum_topic_created": {"name": "Topic"}}
+        root = message | {
+            "message_id": int(thread),
+            "from": BOT,
+            "forum_topic_created": {"name": "Topic", "icon_color": 7322096},
+        }
         return message | {
             "message_thread_id": int(thread),
             "is_topic_message": True,
