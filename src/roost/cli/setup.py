@@ -23,7 +23,9 @@ _MENU = {
     **{v.id: v.title if v.hosted else f"{v.title}, already running" for v in VENDORS.values()},
     "local": "A small model on this machine: no account, one download",
     "custom": "Another server, by its URL",
+    "shannon": "A Shannon gateway, in the cloud or self-hosted",
 }
+_SHANNON = {"cloud": "https://api-dev.shannon.run", "self-hosted": "http://localhost:8080"}
 
 
 class Answers(Struct, frozen=True):
@@ -75,6 +77,8 @@ def _choose(config: Config, given: Answers) -> Choice:
     provider = given.provider or _pick_provider(config)
     if provider == "local":
         return Choice(f"local/{given.name}" if given.name else "local")
+    if provider == "shannon":
+        return _choose_gateway(config, given)
     vendor = VENDORS.get(provider)
     url = given.base_url or (None if vendor else _ask("Base URL, such as http://localhost:8000/v1"))
     url = checked_url(url, "The base URL") if url else None
@@ -90,6 +94,20 @@ def _choose(config: Config, given: Answers) -> Choice:
     if not url and not given.api:
         return Choice(f"{provider}/{name}", None, choice.keys)
     return replace(choice, entry=replace(choice.entry or entry, name=name))
+
+
+def _choose_gateway(config: Config, given: Answers) -> Choice:
+    url = given.base_url
+    if not url:
+        place = _ask("cloud or self-hosted", "cloud").lower()
+        if place not in _SHANNON:
+            raise UsageError("Answer cloud or self-hosted, or pass --base-url.")
+        url = _SHANNON[place] if place == "cloud" else _ask("Its address", _SHANNON[place])
+    url = checked_url(url, "The gateway's address")
+    key = _ask_secret("API key, or nothing if the gateway needs none")
+    if url == _SHANNON["cloud"] and not key:
+        raise ConfigError("Shannon's cloud needs a key. Type it, or pipe it in.")
+    return at_address(config, "shannon", ModelEntry(given.name or "medium", api="shannon", base_url=url), key)
 
 
 def _pick_provider(config: Config) -> str:

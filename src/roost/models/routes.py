@@ -131,7 +131,7 @@ def _named(config: Config, ref: str, below: Callable[[Config], Route]) -> Route:
     if provider in VENDORS or provider in IN_PROCESS:
         return _from_entry(config, ModelEntry(provider=provider, name=name or None))
     route = below(config)
-    if ref not in TIERS:
+    if ref not in TIERS or route.entry.api == "shannon":  # a gateway takes a tier as a name
         return _renamed(route, name if provider == "custom" else ref)
     return replace(_renamed(route, None), tier=ref) if route.vendor else route
 

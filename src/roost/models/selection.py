@@ -28,6 +28,7 @@ No model is set up. Any one of these will do:
   a running Ollama with a model that can call tools"""
 
 _CUSTOM = Vendor(id="custom", title="The server", base_url="")
+_GATEWAY = Card("", 128_000, vision=True)  # it chooses the model, and does not say what that can take
 
 
 class NoModel(ConfigError):
@@ -95,7 +96,9 @@ async def endpoint_for(route: Route, *, load: bool = False) -> Endpoint:
     """Fill in what the route leaves open, from the vendor table or by asking the server."""
     entry, vendor = route.entry, route.vendor or _CUSTOM
     _check_key(route, vendor)
-    if vendor.hosted:
+    if entry.api == "shannon":
+        name, card = entry.name or "medium", _GATEWAY
+    elif vendor.hosted:
         name = entry.name or vendor.tiers[TIERS.index(route.tier or "medium")].name
         card = vendor.card(name)
     elif entry.name and (vendor is _CUSTOM or entry.context_window):

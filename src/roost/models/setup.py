@@ -52,6 +52,8 @@ def save(config: Config, choice: Choice) -> list[str]:
     changes: Json = {"model": choice.ref}
     if choice.entry:
         changes["models"] = {choice.ref: written(choice.entry)}
+    if choice.entry and choice.entry.api == "shannon":
+        changes["gateway"] = {"endpoint": choice.entry.base_url, "api_key_env": choice.entry.api_key_env}
     update_settings(config.home / "config.yaml", changes)
     if winners := [name for name in ("ROOST_BASE_URL", "ROOST_MODEL") if name in config.environ]:
         warnings.append(f"Your environment names another model, which wins. Run: unset {' '.join(winners)}")

@@ -78,8 +78,6 @@ async def test_a_damaged_key_is_refused(server, key):
 
 
 async def test_bad_endpoints(server):
-    with pytest.raises(ConfigError, match="not supported yet"):
-        server.model("shannon")
     with pytest.raises(ModelError, match="needs http"):
         server.model(base_url="localhost/v1")
 

@@ -2,7 +2,6 @@
 
 from roost.core.model import Model
 from roost.models.endpoint import Endpoint
-from roost.protocol.errors import ConfigError
 
 
 def adapter_for(endpoint: Endpoint) -> Model:
@@ -20,7 +19,7 @@ def adapter_for(endpoint: Endpoint) -> Model:
             from roost.models.wire.anthropic import Anthropic
 
             return Anthropic(endpoint)
-    raise ConfigError(
-        f"{endpoint.info.id}: `api: {endpoint.api}` is not supported yet. "
-        "Use openai-chat, openai-responses or anthropic."
-    )
+        case "shannon":
+            from roost.models.wire.shannon import Shannon
+
+            return Shannon(endpoint)

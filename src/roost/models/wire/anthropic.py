@@ -66,10 +66,10 @@ class Anthropic(Adapter):
     def translate(self, lead: Lead, results: list[ToolResult], previous: Message | None) -> list[Json]:
         # The server itself joins adjacent messages of one role.
         if isinstance(lead, UserMessage):
-            return [{"role": "user", "content": _content(lead.text, lead.images)}]
-        items = [{"role": "assistant", "content": _assistant(lead)}]
+            return [{"role": "user", "content": content_blocks(lead.text, lead.images)}]
+        items = [{"role": "assistant", "content": assistant_blocks(lead)}]
         if results:
-            items.append({"role": "user", "content": [_result(result) for result in results]})
+            items.append({"role": "user", "content": [result_block(result) for result in results]})
         return items
 
     def new_draft(self) -> Draft:
@@ -97,7 +97,7 @@ class Anthropic(Adapter):
         }
 
 
-def _content(text: str, images: tuple[Image, ...]) -> list[Json]:
+def content_blocks(text: str, images: tuple[Image, ...]) -> list[Json]:
     blocks: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
     for image in images:
         source = {"type": "base64", "media_type": image.media_type, "data": image.data}
@@ -105,7 +105,7 @@ def _content(text: str, images: tuple[Image, ...]) -> list[Json]:
     return blocks or [{"type": "text", "text": "(empty)"}]  # blank text is refused
 
 
-def _assistant(message: AssistantMessage) -> list[Json]:
+def assistant_blocks(message: AssistantMessage) -> list[Json]:
     blocks = [thought.opaque for thought in message.thinking if thought.opaque and _is_signed(thought.opaque)]
     if message.text.strip():
         blocks.append({"type": "text", "text": message.text})
@@ -117,8 +117,8 @@ def _is_signed(block: Json) -> bool:
     return bool(block.get("signature") or block.get("type") == "redacted_thinking")
 
 
-def _result(result: ToolResult) -> Json:
-    content = _content(result.text, result.images)
+def result_block(result: ToolResult) -> Json:
+    content = content_blocks(result.text, result.images)
     block = {"type": "tool_result", "tool_use_id": result.call_id, "content": content}
     return block | {"is_error": True} if result.error else block
 
