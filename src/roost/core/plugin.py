@@ -47,7 +47,7 @@ class Plugin:
         return ""
 
     def commands(self, ctx: Context) -> dict[str, Command]:
-        """Slash commands that no manifest can name. They never shadow one that a manifest does."""
+        """Slash commands that no manifest can name. Only one with `take_over` replaces a manifest's."""
         return {}
 
     async def prompt(self, ctx: Context) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 
 from roost.core.command import Command, CommandResult, Say
 from roost.core.context import Context
@@ -35,7 +36,13 @@ def available(ctx: Context) -> dict[str, Command]:
     found: dict[str, Command] = {}
     for plugin in ctx.session.plugins.having("commands"):
         found = plugin.commands(ctx) | found
-    return found | _built_in()
+    for name, built_in in _built_in().items():
+        own = found.get(name)
+        if own and own.take_over:
+            found[name] = Command(own.summary, partial(own.take_over, built_in))
+        else:
+            found[name] = built_in
+    return found
 
 
 async def run_command(conversation: Conversation, line: str) -> CommandResult:

@@ -6,12 +6,19 @@ from roost.core.host import Host
 from roost.core.route import Request, Route, ServerEvent, Stream
 from roost.frontends.http.feed import following, newest, position
 from roost.frontends.http.sse import KEEP_ALIVE_SECONDS
-from roost.frontends.http.vocabulary import TOOL_EVENTS, approval, split_origin, tool_status
+from roost.frontends.http.vocabulary import CLOUD_EVENTS, TOOL_EVENTS, approval, split_origin, tool_status
 from roost.protocol.events import Event
 from roost.protocol.messages import Json
 from roost.store.store import Store
 
-_OF_RUNS = (*TOOL_EVENTS, "approval.requested", "approval.resolved", "run.started", "run.finished")
+_OF_RUNS = (
+    *TOOL_EVENTS,
+    *CLOUD_EVENTS,
+    "approval.requested",
+    "approval.resolved",
+    "run.started",
+    "run.finished",
+)
 _WANTED = (
     f"(type = 'heartbeat.alert' OR type IN {_OF_RUNS} "
     "AND EXISTS (SELECT 1 FROM runs WHERE runs.session_id = events.session_id))"
@@ -35,6 +42,8 @@ async def _follow(host: Host, after: int) -> AsyncGenerator[ServerEvent, None]:
 
 def _tell(store: Store, event: Event) -> tuple[str, Json] | None:
     data = event.data
+    if event.type in CLOUD_EVENTS:
+        return CLOUD_EVENTS[event.type], data
     match event.type:
         case "heartbeat.alert":
             return "heartbeat_alert", {"agent": data["agent"], "text": data["text"]}

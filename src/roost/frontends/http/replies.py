@@ -7,13 +7,13 @@ from msgspec import Struct
 from roost.core.host import Host
 from roost.core.route import ServerEvent
 from roost.frontends.http.feed import following
-from roost.frontends.http.vocabulary import TOOL_EVENTS, approval, tool_status
+from roost.frontends.http.vocabulary import CLOUD_EVENTS, TOOL_EVENTS, approval, tool_status
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.protocol.messages import Json
 from roost.store.runs import Run, RunStatus
 from roost.store.store import Store
 
-_TOLD = (*TOOL_EVENTS, "text.delta", "model.retry", "approval.requested")
+_TOLD = (*TOOL_EVENTS, *CLOUD_EVENTS, "text.delta", "model.retry", "approval.requested")
 
 
 class ReplyUsage(Struct):
@@ -70,6 +70,8 @@ def _end_of_turn(store: Store, session_id: str, start: int) -> int | None:
 def _tell(event: Event, place: Json) -> tuple[str, Json] | None:
     if event.type in TOOL_EVENTS:
         return "tool", tool_status(event)
+    if event.type in CLOUD_EVENTS:
+        return CLOUD_EVENTS[event.type], event.data
     if event.type == "approval.requested":
         return "approval", approval(event) | place
     if event.agent_id != MAIN_AGENT:

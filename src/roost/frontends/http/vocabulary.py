@@ -7,6 +7,7 @@ from roost.protocol.messages import Json
 from roost.store.log import encode
 
 TOOL_EVENTS = ("tool.started", "tool.completed", "tool.failed")
+CLOUD_EVENTS = {"cloud.agent": "cloud_agent", "cloud.progress": "cloud_progress", "cloud.plan": "cloud_plan"}
 
 
 def tool_status(event: Event) -> Json:
