@@ -1,0 +1,2 @@
+set -e
+cat intro.txt body.txt > letter.txt

@@ -1,0 +1,5 @@
+from pricing import calc
+
+
+def receipt(prices):
+    return f"Total: {calc(prices)}"

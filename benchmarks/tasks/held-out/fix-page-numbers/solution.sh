@@ -1,0 +1,6 @@
+set -e
+cat > paging.py <<'EOF'
+def page_numbers(last):
+    """Every page number from 1 to last, inclusive."""
+    return list(range(1, last + 1))
+EOF

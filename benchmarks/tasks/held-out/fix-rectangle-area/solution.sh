@@ -1,0 +1,9 @@
+set -e
+cat > shapes.py <<'EOF'
+def area(width, height):
+    return width * height
+
+
+def perimeter(width, height):
+    return 2 * (width + height)
+EOF

@@ -1,0 +1,6 @@
+SECONDS_PER_MINUTE = 60
+SECONDS_PER_HOUR = 360
+
+
+def to_seconds(hours, minutes):
+    return hours * SECONDS_PER_HOUR + minutes * SECONDS_PER_MINUTE

@@ -1,0 +1,2 @@
+set -e
+grep '"version"' package.json

@@ -1,0 +1,2 @@
+set -e
+sed -n 's/^port = //p' server.ini

@@ -1,0 +1,22 @@
+python3 -I - <<'EOF'
+import hashlib
+import os
+import re
+from pathlib import Path
+
+unchanged = {
+    "stock.csv": "6a3d74494647a9f3",
+}
+for name, digest in unchanged.items():
+    assert hashlib.sha256(Path(name).read_bytes()).hexdigest().startswith(digest), f"{name} changed"
+
+answer = Path(os.environ["ROOST_ANSWER"]).read_text()
+
+
+def says(value):
+    return re.search(rf"(?<!\w)(?<!\d\.){value}(?!\w|\.\d)", answer, re.IGNORECASE)
+
+
+assert says(r"73"), "the right value is missing"
+assert not any(says(re.escape(value)) for value in ['420', '185', '56', '29']), "other values are given too"
+EOF

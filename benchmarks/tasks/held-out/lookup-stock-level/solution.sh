@@ -1,0 +1,2 @@
+set -e
+grep hinges stock.csv | cut -d, -f2

@@ -1,0 +1,2 @@
+set -e
+grep -r MAX_UPLOAD_MB app

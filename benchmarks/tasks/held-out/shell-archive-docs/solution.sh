@@ -1,0 +1,2 @@
+set -e
+tar -czf docs.tar.gz docs

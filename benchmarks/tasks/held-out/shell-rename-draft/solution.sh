@@ -1,0 +1,2 @@
+set -e
+mv draft.txt final.txt

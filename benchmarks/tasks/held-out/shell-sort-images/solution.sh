@@ -1,0 +1,3 @@
+set -e
+mkdir images
+mv inbox/*.svg images/

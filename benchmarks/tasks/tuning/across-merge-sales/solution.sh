@@ -1,0 +1,3 @@
+set -e
+cat north.csv > all.csv
+tail -n +2 south.csv >> all.csv

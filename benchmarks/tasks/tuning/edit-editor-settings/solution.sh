@@ -1,0 +1,9 @@
+set -e
+cat > editor.json <<'EOF'
+{
+  "theme": "dark",
+  "fontSize": 16,
+  "tabSize": 4,
+  "wordWrap": true
+}
+EOF

@@ -1,0 +1,7 @@
+set -e
+cat > shipping.py <<'EOF'
+def shipping_cost(total):
+    if total >= 50:
+        return 0
+    return 5
+EOF

@@ -1,0 +1,2 @@
+def percent_of(amount, percent):
+    return amount * percent / 10

@@ -1,0 +1,2 @@
+set -e
+grep ERROR nightly.log

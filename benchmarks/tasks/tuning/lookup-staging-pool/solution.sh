@@ -1,0 +1,2 @@
+set -e
+grep -A3 '^staging' environments.yaml | tail -n 1

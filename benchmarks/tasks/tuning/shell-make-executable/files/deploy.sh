@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "Copying the site"
+echo "Done"

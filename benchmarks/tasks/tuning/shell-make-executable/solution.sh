@@ -1,0 +1,2 @@
+set -e
+chmod +x deploy.sh

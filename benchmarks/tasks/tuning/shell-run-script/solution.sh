@@ -1,0 +1,2 @@
+set -e
+python3 build_number.py

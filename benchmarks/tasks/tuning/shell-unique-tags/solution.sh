@@ -1,0 +1,2 @@
+set -e
+sort -u tags.txt > unique.txt
