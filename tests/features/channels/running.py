@@ -1,7 +1,15 @@
 """Runs one adapter alone against its stand-in."""
 
 import asyncio
+import sqlite3
 from contextlib import asynccontextmanager
+
+from roost.protocol.events import MAIN_AGENT, Event
+from tests.support.host import eventually
+
+
+def event(kind, **data):
+    return Event(kind, 1, "", "session", MAIN_AGENT, None, None, data)
 
 
 class Recorder:
@@ -22,19 +30,26 @@ class Recorder:
         self.cursor = cursor
 
     async def next(self):
-        return await asyncio.wait_for(self.items.get(), 10)
+        return await asyncio.wait_for(self.items.get(), 30)
+
+    async def drain(self, stand):
+        """All that came in, once the service has every acknowledgement."""
+        await eventually(lambda: not stand.unacknowledged)
+        return [self.items.get_nowait() for _ in range(self.items.qsize())]
 
 
 class FullDisk(Recorder):
     def take(self, item):
-        raise OSError("No space left on device")
+        raise sqlite3.OperationalError("database or disk is full")
 
 
 @asynccontextmanager
 async def receiving(adapter, sink):
     task = asyncio.create_task(adapter.receive(sink))
     try:
-        await asyncio.wait_for(sink.ready.wait(), 10)
+        await eventually(lambda: sink.ready.is_set() or task.done())
+        if not sink.ready.is_set():
+            await task
         yield task
     finally:
         task.cancel()

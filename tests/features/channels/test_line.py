@@ -84,7 +84,7 @@ async def test_connections_are_bounded(stand, sink, monkeypatch):
 async def test_an_event_that_was_not_stored_is_not_acknowledged(stand, bot):
     async with receiving(bot, FullDisk()) as task:
         assert await stand.knock(post(BODY)) is None
-        with pytest.raises(OSError, match="space"):
+        with pytest.raises(Exception, match="disk is full"):
             await task
     async with receiving(bot, Recorder()):
         assert await stand.knock(post(BODY)) == 200

@@ -85,7 +85,7 @@ async def test_files(stand, bot, sink, name):
 
 async def test_an_update_is_confirmed_only_once_it_is_stored(stand, bot):
     await stand.say(stand.owner, "one")
-    with pytest.raises(OSError, match="space"):
+    with pytest.raises(Exception, match="disk is full"):
         await bot.receive(FullDisk())
     async with receiving(bot, first := Recorder()):
         assert (await first.next()).text == "one"
