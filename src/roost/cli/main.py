@@ -24,6 +24,7 @@ COMMANDS = {
     "trust": "Let this folder's settings take full effect",
     "mcp": "List MCP servers, log in to one, or serve Roost's tools",
     "daemon": "Start, stop or look at the resident service",
+    "eval": "Score a model on a suite of tasks",
     "help": "Show this list, or one command's flags",
     "version": "Show the version",
 }

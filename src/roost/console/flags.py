@@ -60,11 +60,23 @@ def add_mcp_flags(parser: ArgumentParser) -> None:
     add("--mcp-arg", action="append", default=[], metavar="ARG", help="an argument for it (repeatable)")
 
 
-def add_session_flags(parser: ArgumentParser) -> None:
+def add_model_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", help="a key of `models`, a tier, or PROVIDER/NAME")
     add("--local", dest="model", action="store_const", const="local", help="a model on this machine")
     add("--mock", dest="model", action="store_const", const="mock", help="an offline demo, not a model")
+
+
+def add_limit_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
+    add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
+    add("--budget", type=_dollars, metavar="USD", help="spend at most this much")
+
+
+def add_session_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_model_flags(parser)
     add("--continue", "--resume", dest="resume", action="store_true", help="go on in the latest session")
     add("--session", metavar="ID|N", help="go on in this session")
     add("--no-persist", dest="persist", action="store_false", help="save nothing of the conversation")
@@ -73,12 +85,12 @@ def add_session_flags(parser: ArgumentParser) -> None:
     add_mode_flags(parser)
     add_tool_flags(parser)
     add_mcp_flags(parser)
-    add("--max-steps", "--max-turns", type=positive, metavar="N", help="at most N requests a turn")
-    add("--max-tokens", type=positive, metavar="N", help="at most N tokens a reply")
-    add("--budget", type=_dollars, metavar="USD", help="spend at most this much")
+    add_limit_flags(parser)
     add("--check", type=_command, metavar="COMMAND", help="finish only when this command passes")
     add("--system-file", metavar="FILE", help="replace the role in the system prompt")
-    add("--attach", action="append", default=[], metavar="FILE", help="send text, image or audio (repeatable)")
+    add(
+        "--attach", action="append", default=[], metavar="FILE", help="send text, image or audio (repeatable)"
+    )
     add("--vision", action="store_true", default=None, help="the model accepts images")
     add("--builtin-tools", action="store_true", help="keep the built-in tools beside a project's own")
     add("--no-watch", dest="watch", action="store_false", help="do not reload edited files between turns")

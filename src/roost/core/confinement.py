@@ -11,6 +11,7 @@ from pathlib import Path
 
 from roost.core.context import Context
 from roost.policy.paths import AGENT_NAMES, SENSITIVE_NAMES, PathPolicy, real
+from roost.workspace.processes import Processes
 from roost.workspace.sandbox import bubblewrap, seatbelt
 from roost.workspace.sandbox.environment import scrubbed
 from roost.workspace.sandbox.plan import Plan
@@ -25,10 +26,13 @@ async def wrapper_for(ctx: Context, command: str = "") -> Sequence[str]:
     """The arguments to put before a command. Start it before any `await`, while its placeholders last."""
     if ctx.confinement == "none":
         return ()
-    processes = ctx.workspace.processes
     full = ctx.confinement == "full"
+    return await wrapper(ctx.session.gate.paths, ctx.workspace.processes, full=full, command=command)
+
+
+async def wrapper(paths: PathPolicy, processes: Processes, *, full: bool, command: str = "") -> Sequence[str]:
     scratch = processes.scratch
-    plan = await asyncio.to_thread(_plan, ctx.session.gate.paths, full, scratch.folder)
+    plan = await asyncio.to_thread(_plan, paths, full, scratch.folder)
     if sys.platform == "darwin":
         temporary = scratch.temporary
         sandbox = seatbelt.arguments(program(), plan, temporary)
