@@ -62,3 +62,12 @@ def test_a_second_server_inherits_nothing_from_the_first(newcomer, endpoint):
 def test_missing_or_wrong_answers_get_one_message(newcomer, answers, code, message):
     assert message in newcomer.run("setup", stdin=answers, code=code).stderr
     assert list(newcomer.home.iterdir()) == []
+
+
+@pytest.mark.parametrize(("typed", "sent"), [("", None), ("sk-proxy", "Bearer sk-proxy")])
+def test_a_vendors_key_goes_to_no_other_address(newcomer, endpoint, typed, sent):
+    newcomer.write(newcomer.home / "credentials.yaml", "DEEPSEEK_API_KEY: sk-stored\n", 0o600)
+    newcomer.run("setup", "--provider", "deepseek", "--base-url", endpoint.url, stdin=f"{typed}\n")
+    newcomer.run("run", "hello")
+    newcomer.run("run", "--model", "small", "hello")
+    assert [request.headers.get("authorization") for request in endpoint.requests] == [sent] * 3

@@ -14,7 +14,7 @@ from roost.models.probe import probe
 from roost.models.routes import Route, checked_url, find_key
 from roost.models.selection import endpoint_for
 from roost.models.setup import Choice, at_address, route_of, save
-from roost.models.vendors import VENDORS, Vendor
+from roost.models.vendors import VENDORS, Vendor, vendor_at
 from roost.protocol.errors import ConfigError, RoostError, UsageError
 from roost.settings.config import Config
 from roost.settings.schema import Api, ModelEntry
@@ -86,6 +86,8 @@ def _choose(config: Config, given: Answers) -> Choice:
     if not vendor and not url:
         raise UsageError("Another server needs its base URL.")
     key = _ask_secret("API key, or nothing if the server needs none") if url else ""
+    if vendor and vendor.key_variables and url and vendor_at(url) is not vendor:
+        entry = replace(entry, api_key_env="")  # this address gets a key that was typed for it, or none
     choice = at_address(config, provider, entry, key)
     if vendor and vendor.hosted and not url:
         key = _vendor_key(config, vendor, confirm=not given.provider)

@@ -154,7 +154,9 @@ def _from_entry(config: Config, entry: ModelEntry, label: str = "the model") -> 
             f"{label}: there is no provider {entry.provider!r}. Use one of {known}, or base_url."
         )
     vendor = VENDORS.get(entry.provider or "") or vendor_at(entry.base_url or "")
-    variables = (entry.api_key_env,) if entry.api_key_env else vendor.key_variables if vendor else ()
+    variables = vendor.key_variables if vendor else ()
+    if entry.api_key_env is not None:
+        variables = (entry.api_key_env,) if entry.api_key_env else ()
     if entry.base_url:
         address = _Address(checked_url(entry.base_url, f"{label}.base_url"), find_key(config, *variables))
     elif vendor:

@@ -61,4 +61,5 @@ def save(config: Config, choice: Choice) -> list[str]:
 
 
 def written(entry: ModelEntry) -> Json:
-    return {name: value for name, value in msgspec.to_builtins(entry).items() if value}
+    keyless = {"api_key_env": ""} if entry.api_key_env == "" else {}
+    return {name: value for name, value in msgspec.to_builtins(entry).items() if value} | keyless
