@@ -224,11 +224,13 @@ async def test_a_stuck_page_and_a_dead_browser_are_survived(open_session, site, 
 
 
 @pytest.mark.parametrize("killed", [False, True])
-def test_the_browser_has_no_key_and_ends_with_roost(user, endpoint, site, killed):
+def test_the_browser_and_its_driver_have_no_key_and_end_with_roost(user, endpoint, site, killed):
     environments, looked = [], threading.Event()
 
     def look(_):
-        environments.extend(p.environ() for p in browsers(user) if "--type=" not in " ".join(p.cmdline()))
+        drivers = [p for p in psutil.Process(process.pid).children() if "run-driver" in p.cmdline()]
+        mains = [p for p in browsers(user) if "--type=" not in " ".join(p.cmdline())]
+        environments.extend(p.environ() for p in drivers + mains if drivers and mains)
         looked.set()
         return call("browser", action="wait", seconds=60) if killed else say("done")
 

@@ -3,8 +3,8 @@
 import asyncio
 import os
 from collections import deque
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Coroutine, Iterable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, CDPSession, Dialog, Error, Frame, Page, async_playwright
@@ -19,6 +19,19 @@ from roost.protocol.messages import Json
 T = TypeVar("T")
 MAX_LINE = 500
 _FLAGS = ("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync")
+
+
+@contextmanager
+def _hidden(variables: Iterable[str]) -> Iterator[None]:
+    """Playwright copies `os.environ` for its driver in the loop's next round, and takes no other."""
+    values = {name: os.environ.pop(name) for name in variables if name in os.environ}
+    # Not for all of the driver's start: a program that embeds Roost may need its keys meanwhile.
+    timer = asyncio.get_running_loop().call_later(0.01, os.environ.update, values)
+    try:
+        yield
+    finally:
+        timer.cancel()
+        os.environ.update(values)
 
 
 class Chrome:
@@ -42,7 +55,8 @@ class Chrome:
         program, self.headless = require_program(config), is_headless(config)
         profile = claim_profile(config.home, self._stack)
         # Playwright's driver ends the browser when its input closes, which Roost's death does too.
-        playwright = await self._stack.enter_async_context(async_playwright())
+        with _hidden(config.environ.keys() - session.workspace.processes.environ.keys()):
+            playwright = await self._stack.enter_async_context(async_playwright())
         self._context = await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=program,
