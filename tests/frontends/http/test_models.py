@@ -3,6 +3,7 @@ import yaml
 
 from tests.support.daemon import Daemon
 from tests.support.endpoint import ScriptedEndpoint, fail, say
+from tests.support.workbench import Serve
 
 KEY = "plain0words0only"
 
@@ -79,3 +80,14 @@ def test_a_search_key_is_kept_and_never_shown(api, user):
     assert saved == {"search": "brave", "searxng_url": None, "keys": {"tavily": False, "brave": True}}
     assert files(user)["credentials.yaml"] == {"BRAVE_API_KEY": KEY}
     assert api.request("PUT", "/web-search", {"search": None}).body["search"] is None
+
+
+def test_the_model_that_serve_names_is_the_active_one(user, endpoint):
+    user.forget_model()
+    user.configure(model="saved", models={"saved": {"base_url": endpoint.url, "name": "m"}})
+    server = Serve(user, "--model", "flagged")
+    listed = server.get("/models").body
+    assert (listed["active"], [row["name"] for row in listed["models"]]) == ("flagged", ["saved", "flagged"])
+    assert server.post("/models/test", {"name": "flagged"}).body == {"answered": "custom/flagged"}
+    (warning,) = server.request("PUT", "/models/active", {"name": "saved"}).body["warnings"]
+    assert "New chats use flagged" in warning

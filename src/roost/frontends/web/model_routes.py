@@ -55,8 +55,8 @@ class Named(Struct):
 
 
 async def list_models(request: Request[None]) -> Models:
-    """List the models, and name the default. `active` is null while there is none."""
-    return await _models(_config(request.host))
+    """List the models. `active` is the one that a new chat gets, and null while there is none."""
+    return await _models(request.host)
 
 
 async def list_providers(request: Request[None]) -> Json:
@@ -83,14 +83,14 @@ async def add_model(request: Request[NewModel]) -> Json:
 async def try_model(request: Request[Named]) -> Json:
     """Make a test call to a listed model."""
     config = _config(request.host)
-    await _require(config, request.body.name)
+    await _require(request.host, request.body.name)
     with _without_keys(config):
         return {"answered": await probe(config, routes.resolve(config, request.body.name))}
 
 
 async def choose_model(request: Request[Named]) -> Json:
     """Make a listed model the default."""
-    await _require(_config(request.host), request.body.name)
+    await _require(request.host, request.body.name)
     return _choose(request.host, setup.Choice(request.body.name))
 
 
@@ -98,9 +98,9 @@ async def remove_model(request: Request[None]) -> Json:
     """Remove a model from the home's settings, and its stored key if no other model uses that."""
     config, name = _config(request.host), request.query.get("name", "")
     settings, path = config.settings, config.home / "config.yaml"
-    listed = await _require(config, name)
+    listed = await _require(request.host, name)
     if not listed.removable:
-        raise UsageError(f"{name} is not in {path}: it was found in your environment.")
+        raise UsageError(f"{name} is not in {path}: it comes from a flag or your environment.")
     if name in (*settings.fallback, *settings.tiers.values()):
         raise UsageError(f"{name} is named under `fallback` or `tiers` in {path}. Take it out there first.")
     others = [other for other in settings.models if other != name]
@@ -123,8 +123,9 @@ def _config(host: Host) -> Config:
     return replace(load_beside(host.config, host.config.cwd, host.config.overrides), dotenv={})
 
 
-async def _models(config: Config) -> Models:
-    active = await _active(config)
+async def _models(host: Host) -> Models:
+    config = _config(host)
+    active = host.options.model or await _active(config)
     names = dict.fromkeys(filter(None, (*config.settings.models, config.settings.model, active)))
     return Models([_listed(config, name) for name in names], active)
 
@@ -156,8 +157,8 @@ def _listed(config: Config, name: str) -> Listed:
     return Listed(name, route.entry.provider, route.entry.name, host, key, removable)
 
 
-async def _require(config: Config, name: str) -> Listed:
-    for listed in (await _models(config)).models:
+async def _require(host: Host, name: str) -> Listed:
+    for listed in (await _models(host)).models:
         if listed.name == name:
             return listed
     raise NotFound(f"There is no model {name[:80]!r}. GET /models lists them.")
@@ -218,6 +219,8 @@ def _choose(host: Host, choice: setup.Choice) -> Json:
         kept = setup.written(ModelEntry(name, provider))
         update_settings(config.home / "config.yaml", {"models": {old: kept}})
     warnings = setup.save(config, choice)
+    if (flagged := host.options.model) not in (None, choice.ref):
+        warnings.append(f"New chats use {flagged} until you start `roost serve` without naming a model.")
     host.reload()
     return {"name": choice.ref, "warnings": warnings}
 
