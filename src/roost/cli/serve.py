@@ -20,6 +20,7 @@ from roost.frontends.streams import write
 from roost.frontends.web.link import link, open_in_browser
 from roost.protocol.errors import RoostError, SessionBusy, UsageError
 from roost.settings.config import Config
+from roost.store.runs import SERVE
 from roost.store.store import Store
 
 PORT = 7420
@@ -54,7 +55,7 @@ async def _serve(config: Config, args: Namespace) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with (
-        open_dispatcher(config, f"serve-{args.port}", options_from(args), paused=True) as host,
+        open_dispatcher(config, f"{SERVE}{args.port}", options_from(args), paused=True) as host,
         serving(host, args.port, on_shutdown=stopping.set),
     ):
         host.resume()

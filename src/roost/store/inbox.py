@@ -4,7 +4,6 @@ from roost.protocol.errors import NotFound, RoostError, UsageError
 from roost.protocol.events import TYPED, Question
 from roost.protocol.operations import Answer
 from roost.store.mailbox import Waiting
-from roost.store.runs import DAEMON
 from roost.store.store import Store
 
 _PREFIX = "apr_"
@@ -15,8 +14,8 @@ class AlreadySettled(RoostError):
 
 
 def waiting(store: Store) -> list[Waiting]:
-    """Oldest first. A daemon's run outlives its process; a question whose terminal died is left out."""
-    parked = {session_id for _, session_id in store.runs.queue(DAEMON)}
+    """Oldest first. A stored run outlives its process; a question whose terminal died is left out."""
+    parked = store.runs.owners()
     return [
         request
         for request in store.mailbox.unanswered()

@@ -16,6 +16,7 @@ RunStatus = Literal[
     "running", "waiting", "verified", "unverified", "blocked", "failed", "cancelled", "missed"
 ]
 DAEMON = "daemon"
+SERVE = "serve-"  # with its port, the name of a `roost serve`
 _OPEN = "finished_at IS NULL"
 
 
@@ -115,6 +116,11 @@ class Runs:
         return self._database.query(
             f"SELECT id, session_id FROM runs WHERE owner = ? AND {_OPEN} ORDER BY rowid", owner
         )
+
+    def owners(self) -> dict[str, str]:
+        """For each session with unfinished runs, the resident process that has the oldest."""
+        sql = f"SELECT session_id, owner FROM runs WHERE {_OPEN} ORDER BY rowid DESC"
+        return dict(self._database.query(sql))
 
     def update(self, run_id: str, **columns: Any) -> None:
         values = [encode(value).decode() if name in _JSON else value for name, value in columns.items()]

@@ -148,6 +148,21 @@ def test_servers_on_one_home_keep_to_their_own_runs(user, endpoint):
     assert len(endpoint.requests) == 2
 
 
+def test_a_stopped_servers_question_is_listed_and_its_answer_kept(user, endpoint):
+    daemon, server = Daemon(user), Serve(user)
+    endpoint.play(call("write_file", path="made", content="x"), say("done"))
+    server.post("/message", {"text": "write", "cwd": str(user.work), "wait": False})
+    (question,) = until(lambda: user.json("inbox"))
+    server.process.send_signal(signal.SIGINT)
+    server.process.wait()
+    assert user.json("inbox") == [question]
+    (row,) = daemon.get("/approvals").body["approvals"]
+    assert (row["live"], row["waits_for"]) == (False, f"roost serve --port {server.port}")
+    assert f"counts after `{row['waits_for']}`" in user.run("approve", question["request_id"]).stdout
+    server.start()
+    until((user.work / "made").exists)
+
+
 def test_the_daemon_serves_the_same_pages(user, bench):
     assert "not running" in user.run("daemon", "open", "--json", code=1).stderr
     Daemon(user)

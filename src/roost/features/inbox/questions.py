@@ -6,9 +6,11 @@ from roost.console.text import one_line, printable
 from roost.protocol.messages import Json
 from roost.store import inbox
 from roost.store.mailbox import Waiting
+from roost.store.runs import DAEMON, SERVE
 from roost.store.store import Store
 
 _PREVIEW_LINES = 12
+_START_DAEMON = "roost daemon start"
 
 
 def row(store: Store, request: Waiting) -> Json:
@@ -36,13 +38,22 @@ def listing(store: Store, given: str | None = None) -> str:
 def settle(store: Store, given: str, decision: str, note: str) -> Json:
     """Answer, and say in `text` what that did."""
     request = inbox.find(store, given)
-    live = store.daemon_is_running or store.ownership.is_held(request.session_id)
+    command = waits_for(store, request.session_id)
     answer = inbox.answer(store, request, decision, note)
     label = next((choice.label for choice in request.question.choices if choice.id == answer.choice), note)
     text = f"{one_line(request.question.title)}: {one_line(label)}"
-    if not live:
-        text += "\nThe daemon is not running. Your answer is kept, and counts after `roost daemon start`."
-    return {"request_id": answer.request_id, "choice": answer.choice, "delivered": live, "text": text}
+    if command:
+        who = "The daemon" if command == _START_DAEMON else "Its server"
+        text += f"\n{who} is not running. Your answer is kept, and counts after `{command}`."
+    return {"request_id": answer.request_id, "choice": answer.choice, "delivered": not command, "text": text}
+
+
+def waits_for(store: Store, session_id: str) -> str | None:
+    """The command after which an answer counts, unless it counts at once."""
+    owner = store.runs.owners().get(session_id)
+    if owner is None or store.ownership.is_held(owner) or store.ownership.is_held(session_id):
+        return None
+    return _START_DAEMON if owner == DAEMON else f"roost serve --port {owner.removeprefix(SERVE)}"
 
 
 def _card(store: Store, request: Waiting, limit: int | None) -> str:

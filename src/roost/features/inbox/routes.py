@@ -21,7 +21,8 @@ async def list_approvals(request: Request[None]) -> Json:
     store = request.host.store
     rows = [questions.row(store, waiting) for waiting in inbox.waiting(store)]
     for row in rows:
-        row["live"] = store.daemon_is_running or store.ownership.is_held(row["session_id"])
+        command = questions.waits_for(store, row["session_id"])
+        row.update(live=not command, waits_for=command)
     return {"approvals": rows}
 
 

@@ -15,7 +15,8 @@ const Origin = ({ request }) => html`
   </div>
   ${!request.live &&
   html`<p class="away-note">
-    The daemon is not running. Your answer is kept, and counts after <code>roost daemon start</code>.
+    ${request.waits_for.startsWith("roost daemon") ? "The daemon" : "Its server"} is not running. Your answer is kept,
+    and counts after <code>${request.waits_for}</code>.
   </p>`}`;
 
 export default function Inbox() {
