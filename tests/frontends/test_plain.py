@@ -1,3 +1,4 @@
+import re
 import signal
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import psutil
 
 from roost.protocol.operations import Answer
 from roost.store.store import Store
-from tests.support.endpoint import call, say
+from tests.support.endpoint import call, fail, say
 from tests.support.user import until
 
 WRITE = call("write_file", path="new.txt", content="hello\n")
@@ -69,3 +70,21 @@ def test_a_piped_chat_takes_a_turn_a_line_and_outlives_a_bad_command(user, endpo
 
 def test_a_chat_refuses_a_bad_attachment_once(user):
     assert user.run("--attach", "missing", stdin="one\ntwo\n", code=2).stderr.count("Cannot attach") == 1
+
+
+def test_sub_agents_and_the_to_do_list_are_shown_unless_quiet(user, endpoint):
+    todos = [{"content": "Look", "status": "completed"}, {"content": "Fix\n\x1b[2Jit"}]
+    steps = [call("todo_write", todos=todos), call("agent", prompt="count bees"), say("seven")]
+    steps += [call("agent", prompt="count wasps"), fail(400, "no such luck"), say("done")]
+    endpoint.play(*steps)
+    done = user.run("run", "go")
+    assert done.stdout == "done\n" and "\x1b" not in done.stderr
+    assert re.search(r"\n  \[x\] Look\n  \[ \] Fix .*it\n", done.stderr)
+    assert re.findall(r"Sub-agent \(\S+\) (\w+).*: count (\w+)", done.stderr) == [
+        ("started", "bees"),
+        ("finished", "bees"),
+        ("started", "wasps"),
+        ("failed", "wasps"),
+    ]
+    endpoint.play(*steps)
+    assert user.run("run", "--quiet", "go").stderr == ""

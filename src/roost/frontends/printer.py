@@ -76,6 +76,8 @@ class Printer:
                 self._note(f"Compacted the context ({data['kind']}); the log keeps everything.")
             case "tool.started" | "tool.completed" | "tool.failed":
                 self._tool(event, "    " * child)
+            case "subagent.started" | "subagent.completed" | "subagent.failed":
+                self._note(_sub_agent(event), RED if event.type == "subagent.failed" else DIM)
 
     def _tool(self, event: Event, indent: str) -> None:
         data, call = event.data, (event.agent_id, event.data["call_id"])
@@ -87,6 +89,9 @@ class Printer:
         self._started.discard(call)
         if event.type == "tool.failed":
             self._note(f"{indent}  {_failure(data['message'])}", RED)
+        elif data["tool"] == "todo_write":
+            for item in data["display"].splitlines():
+                self._note(f"{indent}  {item}")
 
     def _finish(self, outcome: Outcome) -> None:
         if self._quiet and outcome.text:
@@ -117,3 +122,12 @@ class Printer:
 
 def _failure(result: Json) -> str:
     return one_line(result["text"].partition("\n")[0], 300)
+
+
+def _sub_agent(event: Event) -> str:
+    data = event.data
+    name = f"  Sub-agent ({one_line(data['kind'])})"
+    if event.type == "subagent.started":
+        return f"{name} started: {one_line(data['description'])}"
+    verb = "finished in" if event.type == "subagent.completed" else "failed after"
+    return f"{name} {verb} {data['duration_ms'] / 1000:.1f} s: {one_line(data['description'])}"
