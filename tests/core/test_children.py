@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import psutil
 import pytest
@@ -40,7 +41,16 @@ async def test_a_child_cannot_start_another(session):
         await run_child(child, "task", role="", kind="test", description="")
 
 
-async def test_only_so_many_run_at_once(session):
+async def test_only_so_many_run_at_once(session, endpoint):
+    full = threading.Event()
+
+    def once_every_slot_is_taken(_):
+        if len(endpoint.requests) >= MAX_RUNNING:
+            full.set()
+        full.wait(60)
+        return say("ok")
+
+    endpoint.play(once_every_slot_is_taken)
     await asyncio.gather(*(start(session) for _ in range(MAX_RUNNING + 3)))
     running = peak = 0
     for event in session.events:

@@ -19,7 +19,8 @@ from roost.workspace.sandbox import survey
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap")
 
-PYTHON = shlex.quote(sys.executable)
+# The sandbox has a /tmp of its own, so it cannot see the virtual environment of a clone there.
+PYTHON = shlex.quote(os.path.realpath(sys.executable))
 DENY = {"permissions": {"deny": ["read_file(.env)", "read_file(conf/private.txt)"]}}
 
 

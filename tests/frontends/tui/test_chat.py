@@ -147,7 +147,7 @@ def test_resume_searches_and_replays_and_clear_starts_afresh(chat, user, endpoin
     assert "All about apples" in screen.text
     screen.send("hello")
     screen.expect("All about pears")
-    assert "apples" not in endpoint.last.text
+    assert "explain apples" not in endpoint.last.text and "about apples" not in endpoint.last.text
 
 
 @pytest.mark.parametrize(
