@@ -49,3 +49,11 @@ def test_without_a_model_set_up_is_offered(user, endpoint):
     answers = [("Which?", "s"), ("Number or name", "custom"), ("Base URL", endpoint.url), ("(hidden)", "")]
     converse(user, *answers, ("\nModel", "scripted"))
     assert [row["status"] for row in user.json("sessions")] == ["finished"]
+
+
+@pytest.mark.parametrize(
+    "command", ["run hi --attach", "run hi --system-file", "policy replay --settings", "skills import"]
+)
+def test_a_path_in_an_unknown_users_home_is_named_in_the_error(user, command):
+    done = user.run(*command.split(), "~nosuchuser/x", code=None)
+    assert done.returncode in (1, 2) and "~nosuchuser/x" in done.stderr

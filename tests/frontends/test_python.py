@@ -213,3 +213,14 @@ async def test_a_swap_keeps_the_old_code_on_failure_and_restores_what_it_shadowe
     assert (await session.call("read_file")).text == "mine"
     await plugin.install(ctx, LocalExtension([], [], user.work))
     assert "the real text" in (await session.call("read_file", path="a")).text
+
+
+async def test_a_tilde_that_names_no_user_is_part_of_the_path(endpoint, user):
+    @tool(reads=["{path}", "{name}"])
+    def where(path: Path, name: str):
+        return f"{path} {name}"
+
+    folder = user.write("~nosuchuser/file").parent
+    endpoint.play(call("where", path="~$draft.docx", name="~nosuchuser/x"), say("ok"))
+    await Agent(tools=[where], cwd="~nosuchuser").run("go")
+    assert endpoint.last.results == [f"{folder}/~$draft.docx {folder}/~nosuchuser/x"]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -54,7 +55,7 @@ def _named(kind: Any, root: Path, within: tuple[type, ...]) -> Shape:
         return Shape({}, lambda value, _: value)
     if kind is Path:
         text = _primitive(str)
-        return Shape(text.schema, lambda value, place: root / Path(text.read(value, place)).expanduser())
+        return Shape(text.schema, lambda value, place: root / os.path.expanduser(text.read(value, place)))
     if isinstance(kind, type):
         if kind in _PRIMITIVES:
             return _primitive(kind)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import typing
 from collections.abc import Callable, Sequence
@@ -138,8 +139,8 @@ def _anchored(value: Any, root: Path) -> Any:
     if isinstance(value, list):
         return [_anchored(item, root) for item in value]
     if isinstance(value, Path):
-        return root / value.expanduser()
-    return str(root / Path(value).expanduser()) if type(value) is str else value
+        return root / os.path.expanduser(value)
+    return str(root / os.path.expanduser(value)) if type(value) is str else value
 
 
 def _named_in(effects: Effects, fields: dict[str, Shape]) -> set[str]:

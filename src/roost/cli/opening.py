@@ -33,7 +33,7 @@ async def composer(args: Namespace, config: Config) -> Callable[[str], Send]:
         return Send
     from roost.engine.attachments import read_by_features, with_attachments
 
-    paths = [Path(name).expanduser() for name in args.attach]
+    paths = [Path(os.path.expanduser(name)) for name in args.attach]
     texts = await read_by_features(config, paths, (lambda _: None) if args.quiet else progress)
     return lambda text: with_attachments(text, paths, texts)
 
@@ -47,7 +47,7 @@ def options_from(args: Namespace) -> Options:
         watch=args.watch,
         builtin_tools=args.builtin_tools,
         check=args.check,
-        role=_read_role(Path(args.system_file).expanduser()) if args.system_file else None,
+        role=_read_role(Path(os.path.expanduser(args.system_file))) if args.system_file else None,
     )
 
 

@@ -94,7 +94,7 @@ class Agent:
         session: str | None = None,
     ) -> None:
         self._tools, self._plugins, self._approve = tuple(tools), tuple(plugins), approve
-        self._cwd = Path(cwd).expanduser().absolute()
+        self._cwd = Path(os.path.expanduser(cwd)).absolute()
         self._builtin_tools = not tools if builtin_tools is None else builtin_tools
         self._overrides = dict(settings or {})
         if mode:

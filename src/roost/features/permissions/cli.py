@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     config = config_from(args)
     if args.settings:
-        path = Path(args.settings).expanduser()
+        path = Path(os.path.expanduser(args.settings))
         if not path.is_file():
             raise UsageError(f"--settings: {path} is not a file.")
         draft, _ = merge([read_layer(path), Layer("flags", config.overrides)])

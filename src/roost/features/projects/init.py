@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    root = (Path(args.cwd or ".").expanduser() / Path(args.folder).expanduser()).resolve()
+    root = Path(os.path.expanduser(args.cwd or "."), os.path.expanduser(args.folder)).resolve()
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is not a folder.")
     root.mkdir(parents=True, exist_ok=True)

@@ -75,7 +75,8 @@ def delete(config: Config, name: str, agent: str = "") -> None:
 
 def import_folder(config: Config, source: Path, agent: str = "") -> Imported:
     """Copy one skill, or a folder of them. Replaces nothing and follows no link out of `source`."""
-    source, folder, report = source.expanduser().resolve(), _own_folder(config, agent), Imported()
+    source = Path(os.path.expanduser(source)).resolve()
+    folder, report = _own_folder(config, agent), Imported()
     if not source.is_dir():
         raise UsageError(f"{source} is not a folder.")
     if main := catalog.main_file(str(source)):

@@ -1,6 +1,7 @@
 """Keeps the running watchers in step with the agents' settings."""
 
 import asyncio
+import os
 from functools import partial
 from pathlib import Path
 
@@ -72,7 +73,7 @@ class Watchers:
                 running[watch, cwd] = self._tasks.create_task(folder.watch(partial(log, agent.name)))
 
     def _locate(self, agent: NamedAgent, watch: Watch) -> Path:
-        path = Path(watch.path).expanduser()
+        path = Path(os.path.expanduser(watch.path))
         return path if path.is_absolute() else folder_for(self._host.config, agent.name) / path
 
     def _disarm(self, name: str) -> None:

@@ -2,16 +2,16 @@
 
 import msgspec
 
+from roost.core.host import Host
 from roost.core.route import Request, Route
 from roost.frontends.http.manage.masks import masked, unmasked
-from roost.core.host import Host
-from roost.store.runs import DAEMON
-from roost.workspace.service.record import running
 from roost.protocol.errors import ConfigError
 from roost.protocol.messages import Json
 from roost.settings.edit import check_loads, update_settings
 from roost.settings.layers import Layer, merge, read_layer
 from roost.settings.schema import Settings
+from roost.store.runs import DAEMON
+from roost.workspace.service.record import running
 
 FILE = "config.yaml"
 

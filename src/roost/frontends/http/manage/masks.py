@@ -39,9 +39,7 @@ def unmasked(given: Any, stored: Any, shown: Any, key: tuple[str, ...] = ()) -> 
             unmasked(item, *_only_match(item, pairs), (*key, str(index))) for index, item in enumerate(given)
         ]
     if isinstance(given, str) and HIDDEN in given:
-        raise ConfigError(
-            f"`{'.'.join(key)}` holds the mask {HIDDEN}. Give its whole value."
-        )
+        raise ConfigError(f"`{'.'.join(key)}` holds the mask {HIDDEN}. Give its whole value.")
     return given
 
 
