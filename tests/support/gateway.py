@@ -69,10 +69,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         gateway.seen.append((url.path, body))
         if self.headers.get("X-API-Key") != KEY:
-            return self._json({"error": "Unauthorized"}, 401)
+            self._json({"error": "Unauthorized"}, 401)
+            return
         for ending, statuses in gateway.failures.items():
             if url.path.endswith(ending) and statuses:
-                return self._json({"error": "It did not work"}, statuses.pop(0))
+                self._json({"error": "It did not work"}, statuses.pop(0))
+                return
         match [self.command, *map(unquote, url.path.removeprefix("/api").split("/")[2:])]:
             case ["POST", "completions"] if url.path == "/v1/completions":
                 self._complete(body)
@@ -101,12 +103,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _complete(self, body):
         if fault := _fault(body):
-            return self._json({"detail": fault}, 422)
+            self._json({"detail": fault}, 422)
+            return
         steps = self.server.completions
         step = steps.pop(0) if len(steps) > 1 else steps[0]
         if isinstance(step, dict):
             if step["provider"] == "mock" or not (self.server.streams and body.get("stream")):
-                return self._json(step)
+                self._json(step)
+                return
             step = [{"type": "content_delta", "text": c} for c in step["output_text"]] + [
                 step | {"type": "done"}
             ]
