@@ -54,3 +54,8 @@ async def receiving(adapter, sink):
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
+
+
+async def reply(adapter, place, markdown, key="key"):
+    for number, piece in enumerate(adapter.render(markdown)):
+        await adapter.send(place, piece, f"{key}:{number}")

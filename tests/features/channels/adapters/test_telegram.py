@@ -11,25 +11,6 @@ from tests.features.channels.services.telegram import BOT, Stand, chat_object, u
 CHOICES = (Choice("once", "y", "Once"), Choice("refuse", "n", "Refuse"))
 
 
-@pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Telegram(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
 def earlier(sender, text):
     return {"message_id": 90, "chat": chat_object(Stand.group), "from": sender, "text": text}
 

@@ -11,25 +11,6 @@ CARD = Card("r1", "rm <b> @room", (Choice("allow", "y", "once"), Choice("deny", 
 OWNER, STRANGER, GROUP = Stand.owner, Stand.stranger, Stand.group
 
 
-@pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Matrix(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
 def write(stand, sender, body, **content):
     return stand.add(GROUP, sender, "m.room.message", {"msgtype": "m.text", "body": body, **content})
 

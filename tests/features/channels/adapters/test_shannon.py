@@ -8,7 +8,7 @@ from roost.features.channels.adapter import Card, ChannelError, Place, Pressed
 from roost.features.channels.adapters import shannon
 from roost.features.channels.adapters.shannon import Shannon
 from roost.protocol.events import Choice
-from tests.features.channels.running import Recorder, event, receiving
+from tests.features.channels.running import Recorder, event, receiving, reply
 from tests.features.channels.services.shannon import Stand
 from tests.support.host import eventually
 
@@ -22,25 +22,6 @@ def patient(monkeypatch):
 
 
 @pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Shannon(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
-@pytest.fixture
 async def place(stand, sink):
     await stand.say(stand.owner, "go")
     return (await sink.next()).place
@@ -51,11 +32,6 @@ async def claimed(stand, bot):
     async with receiving(bot, sink := Recorder()) as task:
         await stand.say(stand.owner, "go")
         yield task, (await sink.next()).place
-
-
-async def reply(bot, place, markdown):
-    [piece] = bot.render(markdown)
-    await bot.send(place, piece, "key")
 
 
 async def payloads(stand, kind, count=1):

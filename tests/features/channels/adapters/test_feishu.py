@@ -6,8 +6,7 @@ from roost.features.channels.adapter import Card, ChannelError, Place, Pressed
 from roost.features.channels.adapters.feishu import Feishu
 from roost.features.channels.adapters.feishu_frames import Fragments, Frame, decode, encode
 from roost.protocol.events import Choice
-from tests.features.channels.running import FullDisk, Recorder, event, receiving
-from tests.features.channels.services.feishu import Stand
+from tests.features.channels.running import FullDisk, Recorder, event, receiving, reply
 from tests.support.host import eventually
 
 # Serialised by the protobuf class of lark-oapi 1.7.5.
@@ -26,30 +25,6 @@ SDK_FRAMES = {
         b"log",
     ),
 }
-
-
-@pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Feishu(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
-async def reply(bot, place, markdown, key="key"):
-    for number, piece in enumerate(bot.render(markdown)):
-        await bot.send(place, piece, f"{key}:{number}")
 
 
 @pytest.mark.parametrize(("data", "frame"), SDK_FRAMES.items())

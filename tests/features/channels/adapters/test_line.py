@@ -8,30 +8,11 @@ from roost.features.channels.adapters import line_listener
 from roost.features.channels.adapters.line import Line
 from roost.protocol.events import Choice
 from tests.features.channels.running import FullDisk, Recorder, receiving
-from tests.features.channels.services.line import Stand, post, signature
+from tests.features.channels.services.line import post, signature
 
 HELLO = {"type": "message", "source": {"userId": "U1"}, "message": {"id": "1", "type": "text", "text": "hi"}}
 BODY = json.dumps({"events": [HELLO]}).encode()
 CHUNKED = b"POST /line HTTP/1.1\r\nHost: bot\r\nTransfer-Encoding: chunked\r\n"
-
-
-@pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Line(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
 
 
 def chunked(body):

@@ -12,25 +12,6 @@ from tests.features.channels.services.slack import BOT, BOT_TOKEN, Stand
 from tests.features.channels.web import Web
 
 
-@pytest.fixture
-async def stand():
-    async with Stand() as stand:
-        yield stand
-
-
-@pytest.fixture
-async def bot(stand):
-    adapter = Slack(stand.values())
-    yield adapter
-    await adapter.close()
-
-
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
 async def test_both_events_of_a_mention_are_one_message_that_starts_a_thread(stand, sink):
     ts = await stand.say("U1", "is a < b && c?", chat="C0OPS")
     first, second = await sink.drain(stand)
@@ -150,4 +131,4 @@ async def test_the_token_fetches_only_files_that_slack_holds(stand, bot, sink):
 
 def test_the_manual_has_the_manifest_that_the_guide_prints():
     assert "app_mentions:read" in yaml.safe_load(MANIFEST)["oauth_config"]["scopes"]["bot"]
-    assert MANIFEST in (Path(__file__).parents[3] / "docs/channels/slack.md").read_text()
+    assert MANIFEST in (Path(__file__).parents[4] / "docs/channels/slack.md").read_text()
