@@ -79,6 +79,18 @@ async def test_a_plan_that_nobody_approves_is_cancelled(gateway, open_session, a
     assert gateway.status == "CANCELLED" and not gateway.bodies("/review")
 
 
+async def test_a_plan_that_is_approved_too_late_is_an_error(gateway, open_session):
+    gateway.script = [
+        PLAN,
+        frame("ERROR_OCCURRED", "Review timed out"),
+        frame("WORKFLOW_COMPLETED", "All done"),
+    ]
+    gateway.result, gateway.failures = "", {"/review": [404]}
+    gateway.status = "COMPLETED"
+    outcome = await run(await open_session(answers=["allow"]), "/research bees")
+    assert "without a result: Review timed out" in outcome.error
+
+
 async def test_cancel_reaches_the_gateway_and_what_was_spent_counts(gateway, open_session):
     gateway.script = [STARTED, HOLD]
     session = await open_session()

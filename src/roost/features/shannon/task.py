@@ -91,7 +91,7 @@ class Task:
         self._is_new = saved is None
         self._record = msgspec.convert(saved, Record) if saved else Record(asdict(call), ctx.span_id or "")
         self._status = Status()
-        self._streamed = self._fault = ""
+        self._streamed = self._last_word = self._fault = ""
         self._refusal: ToolError | None = None
 
     async def price(self) -> Price | None:
@@ -124,10 +124,13 @@ class Task:
         status = self._status
         if self._refusal:
             raise self._refusal
+        answer, fault = status.result or self._streamed, status.error or self._fault
         if status.state != "COMPLETED":
-            reason = status.error or self._fault or "it gave no reason"
+            reason = fault or "it gave no reason"
             raise ToolError("business", f"The gateway's task ended as {status.state.lower()}: {reason}")
-        return status.result or self._streamed or "The task ended without a result."
+        if fault and not answer:  # a task whose review timed out still says that it completed
+            raise ToolError("business", f"The gateway's task ended without a result: {fault}")
+        return answer or self._last_word or "The task ended without a result."
 
     def forget(self) -> None:
         tasks = self._ctx.session.state.get(TASKS, {})
@@ -222,7 +225,7 @@ class Task:
             case "thread.message.completed" | "LLM_OUTPUT" if frame.data.get("agent_id") != "title_generator":
                 self._streamed = str(frame.data.get("response") or message)
             case "WORKFLOW_COMPLETED":
-                self._streamed = self._streamed or message
+                self._last_word = message
             case "WORKFLOW_FAILED" | "ERROR_OCCURRED" | "error":
                 self._fault = message
         return progress.show(self._ctx, frame)
@@ -232,7 +235,7 @@ class Task:
         ctx.emit("cloud.plan", type=kind, content=plan, needs_review=True)
         if not self._has_reviewer:
             raise ToolError("permission", "The gateway wants its plan reviewed, and there is nobody to ask.")
-        reason = "The gateway waits for your review. Type what to change, to get a new plan."
+        reason = "The gateway waits up to 15 minutes for your review. Type what to change, to get a new plan."
         question = Question("Run this plan on the gateway?", _CHOICES, reason, plan, DELEGATE, free_text=True)
         answer = await ctx.session.approvals.ask(ctx, question)
         if answer.choice == "deny":
