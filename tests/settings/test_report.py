@@ -12,7 +12,7 @@ from roost.settings.report import rows
         "mcp_servers: {a: {url: 'https://me:hunter2@example.com/?k=hunter2'}}",
         "models: {a: {api_key_env: hunter2}}",
         "hooks: {Stop: [{command: ./notify --password hunter2 sk-hunter2hunter2}]}",
-        "channels: {chat: {bot: hunter2}}",
+        "channels: {chat: {options: {bot: hunter2}}}",
     ],
 )
 def test_no_secret_is_shown(folders, own):

@@ -1,35 +1,16 @@
 """Files sent along with a prompt."""
 
-import hashlib
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct
-
-from roost.core.session import attachments_folder
 from roost.engine import features
-from roost.protocol.errors import NotFound, TooLarge, UsageError
+from roost.protocol.errors import UsageError
 from roost.protocol.operations import Send
 from roost.settings.config import Config
-from roost.workspace.atomic import write_atomically
 from roost.workspace.images import MAX_IMAGE, as_image, image_type
 
 MAX_ATTACHMENTS = 20
 MAX_TEXT = 256 * 1024
-
-MAX_STORED_FILE = 32 << 20
-MAX_STORED_IMAGE = 20 << 20
-MAX_FILES_A_MESSAGE = 40
-MAX_IMAGES_A_MESSAGE = 20
-_MAX_NAME_BYTES = 200
-
-
-class Attachment(Struct, frozen=True):
-    id: str  # SHA256/NAME, its path below the attachments folder
-    name: str
-    size: int
-    media_type: str  # by content; whatever is no PNG, JPEG, GIF or WebP is application/octet-stream
 
 
 async def read_by_features(
@@ -69,50 +50,3 @@ def with_attachments(prompt: str, paths: Sequence[Path], texts: Mapping[Path, st
         else:
             parts.append(f"Attached file {path}:\n{data.decode('utf-8-sig', errors='replace')}")
     return Send("\n\n".join(parts), tuple(images))
-
-
-def store_attachment(home: Path, name: str, data: bytes) -> Attachment:
-    name, media_type = _plain_name(name), image_type(data)
-    if len(data) > (limit := MAX_STORED_IMAGE if media_type else MAX_STORED_FILE):
-        raise TooLarge(f"Cannot attach {name}: it is larger than {limit >> 20} MiB.")
-    id = f"{hashlib.sha256(data).hexdigest()}/{name}"
-    attachments_folder(home).mkdir(mode=0o700, exist_ok=True)
-    write_atomically(attachments_folder(home) / id, data)
-    return Attachment(id, name, len(data), media_type or "application/octet-stream")
-
-
-def stored_file(home: Path, id: str) -> Path:
-    digest, _, name = id.partition("/")
-    file = attachments_folder(home) / id
-    if not (re.fullmatch("[0-9a-f]{64}", digest) and name == _plain_name(name) and file.is_file()):
-        raise NotFound("There is no such attachment. Attach the file again.")
-    return file
-
-
-def with_stored(prompt: str, ids: Sequence[str], home: Path) -> Send:
-    """Each file gets a line with its path. An image that a model can take is also sent itself."""
-    if len(ids) > MAX_FILES_A_MESSAGE:
-        raise UsageError(f"A message takes at most {MAX_FILES_A_MESSAGE} attachments.")
-    lines, images, image_count = [], [], 0
-    for id in dict.fromkeys(ids):
-        path = stored_file(home, id)
-        with path.open("rb") as file:
-            data = file.read(MAX_IMAGE + 1)
-        if not (media_type := image_type(data)):
-            lines.append(f"Attached file: {path}")
-            continue
-        if (image_count := image_count + 1) > MAX_IMAGES_A_MESSAGE:
-            raise UsageError(f"A message takes at most {MAX_IMAGES_A_MESSAGE} images.")
-        if len(data) > MAX_IMAGE:
-            lines.append(f"Attached image, too large to show to a model: {path}")
-        else:
-            lines.append(f"Attached image: {path}")
-            images.append(as_image(media_type, data))
-    return Send("\n\n".join(filter(None, [prompt, "\n".join(lines)])), tuple(images))
-
-
-def _plain_name(name: str) -> str:
-    """The last part of a path, printable, and cut from the front so that it keeps its extension."""
-    name = "".join(c if c.isprintable() else "_" for c in name.replace("\\", "/").rpartition("/")[2])
-    name = name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip()
-    return name if name.strip(".") else "file"

@@ -39,6 +39,15 @@ def store_credential(home: Path, name: str, value: str) -> None:
     write_text(path, _updated(path, {name: value}), private=True)
 
 
+def replace_entry(path: Path, section: str, name: str, entry: Tree) -> None:
+    """Unlike `update_settings`, this drops whatever `entry` leaves out."""
+    text = read_text(path) or ""
+    tree = parse_mapping(text, str(path))
+    tree[section] = (tree.get(section) or {}) | {name: entry}
+    validated(tree, str(path))
+    write_text(path, _if_exact(_with_section(text, section, tree[section]), tree, path))
+
+
 def remove_key(path: Path, section: str, name: str | None = None) -> None:
     """Remove a top-level key, or `name` inside it. The comments of the other sections stay."""
     text = read_text(path) or ""
@@ -51,10 +60,14 @@ def remove_key(path: Path, section: str, name: str | None = None) -> None:
     else:
         del tree[section]
         edited = f"\n{_with_section(text, section, None)}".replace(f"\n{section}: null\n", "\n")[1:]
-    exact = False
+    write_text(path, _if_exact(edited, tree, path), private=path.name == CREDENTIALS)
+
+
+def _if_exact(edited: str, tree: Tree, path: Path) -> str:
     with suppress(ConfigError):  # anchors and one-line documents cannot be edited a section at a time
-        exact = parse_mapping(edited, str(path)) == tree
-    write_text(path, edited if exact else _dump(tree), private=path.name == CREDENTIALS)
+        if parse_mapping(edited, str(path)) == tree:
+            return edited
+    return _dump(tree)
 
 
 def _updated(path: Path, changes: Tree) -> str:

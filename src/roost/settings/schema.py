@@ -1,6 +1,6 @@
 """The settings, as types. docs/settings.md describes them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -130,6 +130,13 @@ class Daemon(Section, frozen=True):
     workers: Count = 5
 
 
+class Channel(Section, frozen=True):
+    kind: str | None = None  # the service; by default, the channel's name
+    agent: str | None = None  # who answers where nothing else says
+    options: dict[str, str] = field(default_factory=dict)  # the service's own settings
+    chats: dict[str, str] = field(default_factory=dict)  # a chat's id, to the agent that is bound to it
+
+
 class Gateway(Section, frozen=True):
     endpoint: str | None = None
     api_key_env: str | None = None
@@ -151,5 +158,5 @@ class Settings(Section, frozen=True):
     voice: Voice = Voice()
     browser: Browser = Browser()
     daemon: Daemon = Daemon()
-    channels: dict[str, Any] = field(default_factory=dict)
+    channels: dict[str, Channel] = field(default_factory=dict)
     gateway: Gateway = Gateway()

@@ -94,6 +94,7 @@ MIGRATIONS = (
         usage TEXT NOT NULL DEFAULT '{}',
         files TEXT NOT NULL DEFAULT '[]',
         delivery TEXT,
+        untold INTEGER NOT NULL DEFAULT 0, -- its job names a chat, and its end is not in the outbox yet
         error TEXT,
         reply TEXT NOT NULL DEFAULT '',
         job TEXT NOT NULL
@@ -101,6 +102,7 @@ MIGRATIONS = (
     CREATE INDEX runs_unfinished ON runs (owner) WHERE finished_at IS NULL;
     CREATE INDEX runs_by_source ON runs (trigger, source);
     CREATE INDEX runs_by_session ON runs (session_id);
+    CREATE INDEX runs_untold ON runs (finished_at) WHERE untold;
 
     CREATE TABLE schedules (
         id TEXT PRIMARY KEY,
@@ -136,5 +138,67 @@ MIGRATIONS = (
         PRIMARY KEY (day, run, reservation)
     ) WITHOUT ROWID;
     CREATE INDEX spending_by_run ON spending (run);
+
+    CREATE TABLE channel_states (
+        channel TEXT PRIMARY KEY,
+        cursor TEXT NOT NULL DEFAULT '',
+        status TEXT NOT NULL DEFAULT '',
+        problem TEXT NOT NULL DEFAULT ''
+    ) WITHOUT ROWID;
+
+    CREATE TABLE channel_senders (
+        channel TEXT NOT NULL,
+        sender TEXT NOT NULL,
+        name TEXT NOT NULL,
+        place TEXT NOT NULL,
+        code TEXT UNIQUE, -- null once paired
+        since REAL NOT NULL,
+        told_at REAL NOT NULL DEFAULT 0,
+        PRIMARY KEY (channel, sender)
+    );
+
+    CREATE TABLE channel_messages (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        channel TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        received_at REAL NOT NULL,
+        item TEXT -- null once handled: the key stays, to know a repeat
+    );
+    CREATE INDEX channel_messages_open ON channel_messages (channel, lane) WHERE item IS NOT NULL;
+    CREATE INDEX channel_messages_by_time ON channel_messages (received_at);
+
+    CREATE TABLE channel_threads (
+        channel TEXT NOT NULL,
+        chat TEXT NOT NULL,
+        thread TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        UNIQUE (channel, chat, thread, agent)
+    );
+    CREATE INDEX channel_threads_by_session ON channel_threads (session_id);
+
+    CREATE TABLE channel_outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        key TEXT NOT NULL UNIQUE,
+        channel TEXT NOT NULL,
+        chat TEXT NOT NULL,
+        letter TEXT NOT NULL,
+        queued_at REAL NOT NULL,
+        pieces_sent INTEGER NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0,
+        due_at REAL NOT NULL DEFAULT 0
+    );
+    CREATE INDEX channel_outbox_by_chat ON channel_outbox (channel, chat);
+
+    CREATE TABLE channel_cards (
+        request_id TEXT PRIMARY KEY,
+        session_id TEXT NOT NULL,
+        channel TEXT NOT NULL,
+        place TEXT NOT NULL,
+        card TEXT NOT NULL,
+        message_id TEXT, -- null until it is shown
+        outcome TEXT -- null while it waits
+    );
     """,
 )

@@ -36,7 +36,9 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True):
     check: str | None = None
     settings: Json | None = None  # a last layer, such as a budget
     untrusted: str | None = None  # who wrote part of the prompt, if not the owner
-    notify: str | None = None  # where its result and approvals go
+    notify: str | None = None  # CHANNEL:CHAT, where its result and approvals go
+    thread: str = ""  # in that chat
+    reply_to: str = ""  # the message there that asked for it
 
 
 class Run(Struct, frozen=True):
@@ -71,10 +73,10 @@ class Runs:
     def add(self, job: Job, owner: str) -> Run:
         run_id = "run_" + os.urandom(6).hex()
         self._database.query(
-            "INSERT INTO runs (id, owner, key, session_id, trigger, source, agent, job, created_at) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (id, owner, key, session_id, trigger, source, agent, job, created_at, untold) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(run_id, owner, job.key, job.session_id, job.trigger, job.source, job.agent),
-            *(encode(job).decode(), timestamp()),
+            *(encode(job).decode(), timestamp(), bool(job.notify)),
         )
         return self.get(run_id)
 
@@ -91,10 +93,14 @@ class Runs:
             raise UsageError(f"{given!r} fits several runs. Give more of the id.")
         return found[0] if found else self.get(given)
 
-    def delivered(self, run_id: str, where: str) -> None:
+    def delivered(self, run_id: str, where: str, instead_of: str = "") -> None:
         """Add to the places where the owner was told about the run."""
-        places = (self.get(run_id).delivery or "").split(", ")
+        places = [place for place in (self.get(run_id).delivery or "").split(", ") if place != instead_of]
         self.update(run_id, delivery=", ".join(filter(None, dict.fromkeys([*places, where]))))
+
+    def untold(self) -> Sequence[Run]:
+        """Finished runs whose chat has yet to be told, in the order in which they ended."""
+        return self._select("untold AND finished_at IS NOT NULL ORDER BY finished_at")
 
     def with_key(self, key: str) -> Run | None:
         return next(iter(self._select("key = ?", key)), None)

@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from roost.engine.attachments import store_attachment, with_stored
+from roost.core.attachments import store_attachment, with_stored
 from roost.protocol.errors import NotFound, UsageError
 from roost.workspace.images import MAX_IMAGE
 from roost.workspace.sandbox.probe import problem

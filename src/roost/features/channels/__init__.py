@@ -1,5 +1,13 @@
 """Chat apps as doors to the daemon."""
 
-from roost.core.manifest import Manifest
+from roost.core.manifest import Entry, Manifest
 
-MANIFEST = Manifest()
+MANIFEST = Manifest(
+    cli={
+        "channels": Entry("cli", "Connect chat apps to the daemon"),
+        "pair": Entry("cli_pair", "Admit a chat sender, or list and revoke them"),
+    },
+    service="service:run",
+    checks=("checks:check_channels",),
+    settings=("channels",),
+)

@@ -3,8 +3,8 @@
 import asyncio
 from urllib.parse import quote
 
+from roost.core.attachments import MAX_STORED_FILE, Attachment, store_attachment, stored_file
 from roost.core.route import Content, Request, Route
-from roost.engine.attachments import MAX_STORED_FILE, Attachment, store_attachment, stored_file
 from roost.workspace.images import image_type
 
 

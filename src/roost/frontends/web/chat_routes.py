@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from roost.core.attachments import with_stored
 from roost.core.command import Ask, Say, Switch
 from roost.core.host import folder_for
 from roost.core.route import Request, Route
-from roost.engine.attachments import with_stored
 from roost.engine.commands import available, is_command
 from roost.frontends.web.chat_log import Outline, Turn
 from roost.frontends.web.chat_state import State, own_runs, starting_mode, state_of

@@ -1,0 +1,100 @@
+"""What is still to be sent. A letter stays on disk until it has gone, or has failed for good."""
+
+import time
+from contextlib import suppress
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from roost.console.text import one_line
+from roost.features.channels.adapter import Place
+from roost.features.channels.lanes import log
+from roost.protocol.errors import NotFound
+from roost.store.log import encode
+from roost.store.runs import Job
+from roost.store.store import Store
+
+
+class Letter(Struct, frozen=True):
+    channel: str
+    place: Place
+    body: str  # Markdown; for a card, its request's id
+    kind: Literal["text", "ask", "settle"] = "text"
+    run_id: str = ""  # whose receipt says how it went
+
+    @property
+    def address(self) -> str:
+        return f"{self.channel}:{self.place.chat}".removesuffix(":")
+
+
+class Queued(Struct, frozen=True):
+    key: str
+    letter: Letter
+    queued_at: float
+    pieces_sent: int
+    failures: int  # in a row
+    due_at: float
+
+
+def destination(job: Job) -> tuple[str, Place]:
+    channel, _, chat = (job.notify or "").partition(":")
+    return channel, Place(chat, job.thread, job.reply_to)
+
+
+def post(store: Store, key: str, letter: Letter) -> None:
+    """The service drops a repeat by `key`, so no other letter may ever have it."""
+    store.database.query(
+        "INSERT OR IGNORE INTO channel_outbox (key, channel, chat, letter, queued_at) VALUES (?, ?, ?, ?, ?)",
+        *(key, letter.channel, letter.place.chat, encode(letter).decode(), time.time()),
+    )
+
+
+def chats(store: Store) -> list[tuple[str, str]]:
+    """Each channel and chat that has letters."""
+    return store.database.query("SELECT DISTINCT channel, chat FROM channel_outbox")
+
+
+def size(store: Store, channel: str) -> int:
+    return int(store.database.query("SELECT count(*) FROM channel_outbox WHERE channel = ?", channel)[0][0])
+
+
+def first(store: Store, channel: str, chat: str) -> Queued | None:
+    for key, letter, *rest in store.database.query(
+        "SELECT key, letter, queued_at, pieces_sent, failures, due_at FROM channel_outbox "
+        "WHERE channel = ? AND chat = ? ORDER BY id LIMIT 1",
+        *(channel, chat),
+    ):
+        return Queued(key, msgspec.json.decode(letter, type=Letter), *rest)
+    return None
+
+
+def advance(store: Store, queued: Queued, pieces_sent: int) -> None:
+    sql = "UPDATE channel_outbox SET pieces_sent = ?, failures = 0 WHERE key = ?"
+    store.database.query(sql, pieces_sent, queued.key)
+
+
+def postpone(store: Store, queued: Queued, seconds: float, why: str) -> None:
+    sql = "UPDATE channel_outbox SET failures = failures + 1, due_at = ? WHERE key = ?"
+    store.database.query(sql, time.time() + seconds, queued.key)
+    _note(store, queued.letter, f"{queued.letter.address} (retrying)")
+    if not queued.failures:
+        log.warning("A message to %s has to wait: %s", queued.letter.address, why)
+
+
+def finish(store: Store, queued: Queued, failure: str = "", *, sent: bool = True) -> None:
+    letter = queued.letter
+    outcome = f"{letter.address} failed: {one_line(failure)}" if failure else letter.address * sent
+    with store.database.transaction():
+        store.database.query("DELETE FROM channel_outbox WHERE key = ?", queued.key)
+        if letter.kind == "settle":
+            store.database.query("DELETE FROM channel_cards WHERE request_id = ?", letter.body)
+        _note(store, letter, outcome)
+    if failure:
+        log.warning("A message to %s", outcome)
+
+
+def _note(store: Store, letter: Letter, outcome: str) -> None:
+    if letter.run_id:
+        with suppress(NotFound):  # a quiet heartbeat's receipt is dropped
+            store.runs.delivered(letter.run_id, outcome, instead_of=f"{letter.address} (retrying)")

@@ -1,0 +1,67 @@
+"""Empties one channel's outbox, as fast as the service allows."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from roost.features.channels import cards, outbox
+from roost.features.channels.adapter import Adapter, ChannelError
+from roost.features.channels.outbox import Queued
+from roost.protocol.errors import StorageError, describe
+from roost.store.store import Store
+
+FIRST_DELAY, LONGEST_DELAY = 1.0, 300.0  # seconds
+GIVE_UP_SECONDS = 86400
+
+
+def back_off(failures: int, retry_after: float | None) -> float:
+    doubled: float = FIRST_DELAY * 2 ** min(failures, 20)
+    return max(min(doubled, LONGEST_DELAY), min(retry_after or 0, GIVE_UP_SECONDS))
+
+
+class Sender:
+    def __init__(self, store: Store, channel: str, adapter: Adapter, after_card: Callable[[], None]) -> None:
+        self._store, self._channel, self._adapter, self._after_card = store, channel, adapter, after_card
+
+    async def step(self, chat: str) -> bool:
+        if not (queued := outbox.first(self._store, self._channel, chat)):
+            return False
+        await asyncio.sleep(min(queued.due_at - time.time(), GIVE_UP_SECONDS))
+        try:
+            outbox.finish(self._store, queued, sent=await self._send(queued))
+        except StorageError:
+            raise
+        except ChannelError as error:
+            if error.retryable and time.time() - queued.queued_at < GIVE_UP_SECONDS:
+                outbox.postpone(self._store, queued, back_off(queued.failures, error.retry_after), str(error))
+            else:
+                outbox.finish(self._store, queued, str(error))
+        except Exception as error:
+            outbox.finish(self._store, queued, describe(error))
+        if queued.letter.kind == "ask":
+            self._after_card()
+        await asyncio.sleep(self._adapter.send_interval)
+        return True
+
+    async def _send(self, queued: Queued) -> bool:
+        """False if there was nothing to send any more."""
+        letter, adapter = queued.letter, self._adapter
+        if not letter.place.chat:
+            raise ChannelError("`notify` must be CHANNEL:CHAT. /status in a chat shows both.")
+        if letter.kind == "text":
+            for number, piece in list(enumerate(adapter.render(letter.body)))[queued.pieces_sent :]:
+                if number > queued.pieces_sent:
+                    await asyncio.sleep(adapter.send_interval)
+                await adapter.send(letter.place, piece, f"{queued.key}:{number}")
+                outbox.advance(self._store, queued, number + 1)
+            return True
+        shown = cards.get(self._store, letter.body)
+        if shown and letter.kind == "ask" and not shown.outcome and shown.message_id is None:
+            cards.mark_shown(
+                self._store, letter.body, await adapter.ask(letter.place, shown.card, queued.key)
+            )
+        elif shown and letter.kind == "settle" and shown.message_id and shown.outcome:
+            await adapter.settle(letter.place, shown.message_id, shown.card, shown.outcome)
+        else:
+            return False
+        return True
