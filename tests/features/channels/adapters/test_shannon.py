@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import asynccontextmanager
 
@@ -10,6 +11,7 @@ from roost.features.channels.adapters.shannon import Shannon
 from roost.protocol.events import Choice
 from tests.features.channels.running import Recorder, event, receiving, reply
 from tests.features.channels.services.shannon import Stand
+from tests.support.daemon import Daemon
 from tests.support.host import eventually
 
 CHOICES = (Choice("allow", "y", "once"), Choice("deny", "n", "no"))
@@ -91,6 +93,22 @@ async def test_a_claim_is_renewed_until_its_reply(stand, bot, monkeypatch):
     assert {frame["message_id"] for frame in stand.of_type("progress")} == {second}
 
 
+async def test_an_idle_claim_is_given_up_unless_its_run_waits_for_a_person(stand, bot, monkeypatch):
+    monkeypatch.setattr(shannon, "RENEW_SECONDS", 0.01)
+    async with receiving(bot, sink := Recorder()):
+        for text in ("ignored", "asks"):
+            await stand.say(stand.owner, text)
+        ignored, asks = (await sink.next()).place, (await sink.next()).place
+        await bot.working(asks, event("approval.requested", request_id="r1"))
+        monkeypatch.setattr(shannon, "IDLE_SECONDS", -1)
+        await eventually(
+            lambda: [f["message_id"] for f in stand.of_type("progress")[-2:]] == [asks.reply_to] * 2
+        )
+        await reply(bot, asks, "done")
+        with pytest.raises(ChannelError, match="claimed it"):
+            await reply(bot, ignored, "too late")
+
+
 async def test_events_are_numbered_and_cannot_ping_in_parts(stand, bot, place):
     await bot.working(place, event("tool.started", tool="bash"))
     await bot.working(place, event("tool.failed", tool="bash", duration_ms=1500))
@@ -169,6 +187,18 @@ async def test_a_claim_ends_with_its_connection(stand, bot):
 async def test_it_says_goodbye(stand, bot):
     async with claimed(stand, bot):
         pass
+    assert await payloads(stand, "disconnect") == [None]
+
+
+async def test_the_daemon_connects_again_and_says_goodbye_when_it_is_stopped(user, stand):
+    user.configure(channels={"shannon": {"options": stand.values()}})
+    daemon = await asyncio.to_thread(Daemon, user)
+    await eventually(lambda: stand.socket)
+    await stand.hang_up()
+    await stand.say(stand.stranger, "hello")
+    [sent] = await eventually(lambda: stand.sent)
+    assert "roost pair" in sent.text and stand.of_type("disconnect") == []
+    daemon.process.terminate()
     assert await payloads(stand, "disconnect") == [None]
 
 

@@ -68,7 +68,13 @@ class _Claim(Struct):
     message: Incoming
     touched: float  # when it was asked for, or last worked on
     granted: bool = False
+    asking: bool = False  # its run waits for a person, however long that takes
     seq: int = 0
+
+    @property
+    def expired(self) -> bool:
+        patience = IDLE_SECONDS if self.granted else CLAIM_SECONDS
+        return not self.asking and time.monotonic() - self.touched > patience
 
 
 class _Approval(Struct):
@@ -161,7 +167,9 @@ class Shannon(Adapter):
         if event is None:
             return
         data = event.data
-        if event.type == "tool.started":
+        if event.type.startswith("approval."):
+            claim.asking = event.type == "approval.requested"
+        elif event.type == "tool.started":
             await self._tell(claim, "TOOL_INVOKED", data["tool"], {"tool": data["tool"]})
         elif event.type in ("tool.completed", "tool.failed"):
             details = {"tool": data["tool"], "elapsed": data["duration_ms"] / 1000}
@@ -190,7 +198,7 @@ class Shannon(Adapter):
             self._claims[frame.message_id] = _Claim(_incoming(frame.message_id, payload), time.monotonic())
             await self._write(_frame("claim", frame.message_id))
         elif frame.type == "claim_ack" and claim and not claim.granted:
-            if payload.granted and time.monotonic() - claim.touched <= CLAIM_SECONDS:
+            if payload.granted and not claim.expired:
                 claim.granted = True
                 sink.take(claim.message)
             else:
@@ -205,7 +213,7 @@ class Shannon(Adapter):
             while True:
                 await asyncio.sleep(RENEW_SECONDS)
                 for message_id, claim in list(self._claims.items()):
-                    if time.monotonic() - claim.touched > (IDLE_SECONDS if claim.granted else CLAIM_SECONDS):
+                    if claim.expired:
                         self._claims.pop(message_id, None)
                     elif claim.granted:
                         await self._write(_frame("progress", message_id))
