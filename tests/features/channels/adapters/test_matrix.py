@@ -135,3 +135,12 @@ async def test_a_wrong_token_is_refused_for_good(stand):
         await adapter.receive(Recorder())
     assert not caught.value.retryable
     await adapter.close()
+
+
+async def test_an_address_that_answers_any_json_is_no_homeserver(stand, bot, monkeypatch):
+    async def healthy(request):
+        return {"status": "ok"}
+
+    monkeypatch.setattr(stand, "handle", healthy)
+    with pytest.raises(ChannelError, match="not a Matrix homeserver"):
+        await bot.identify()

@@ -61,8 +61,11 @@ class Matrix(Adapter):
         self._refused: set[str] = set()
 
     async def identify(self) -> str:
-        self._me = (await self._call("GET", "v3/account/whoami"))["user_id"]
-        return self._me
+        user = (await self._call("GET", "v3/account/whoami")).get("user_id")
+        if not isinstance(user, str):
+            raise ChannelError("That address named no account, so it is not a Matrix homeserver's.")
+        self._me = user
+        return user
 
     async def receive(self, sink: Sink) -> None:
         await self.identify()

@@ -135,7 +135,8 @@ def card_message(card: Card, footer: str) -> Json:
 
 def open_card(card: Card) -> Json:
     """It carries its own answers, so that it still works after a restart."""
-    answers, lines = {}, ["React, or reply to this message:"]
+    answers: dict[str, str] = {}
+    lines = ["React, or reply to this message:"]
     for choice in card.choices:
         ways = [way for way in (_REACTIONS.get(choice.key), choice.key) if way]
         answers |= dict.fromkeys([*ways, _WORDS.get(choice.key, choice.key)], choice.id)
