@@ -4,6 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
 @dataclass
 class Sent:
     """A message from the bot, as the service accepted it."""

@@ -9,15 +9,11 @@ import socket
 from contextlib import suppress
 from itertools import count
 
-from tests.features.channels.service import Sent, Service
+from tests.features.channels.service import Sent, Service, units
 from tests.features.channels.web import Response, Web
 
 SECRET, TOKEN = "0123456789abcdef0123456789abcdef", "stand-in+access/token="
 BOT = "U" + "b" * 32
-
-
-def units(text):
-    return len(text.encode("utf-16-le")) // 2
 
 
 def error(status, message, **more):

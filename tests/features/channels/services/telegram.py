@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from xml.etree import ElementTree
 
-from tests.features.channels.service import Sent, Service
+from tests.features.channels.service import Sent, Service, units
 from tests.features.channels.web import Response, Web
 
 TOKEN = "7000001:AAE-stand-in-token"
@@ -23,10 +23,6 @@ class RefusalError(Exception):
 
 def bad(reason):
     return RefusalError(400, f"Bad Request: {reason}")
-
-
-def units(text):
-    return len(text.encode("utf-16-le")) // 2
 
 
 def user(sender):
