@@ -1,6 +1,8 @@
 """Matrix against a real homeserver: first the adapter alone, then the whole of Roost."""
 
 import os
+import re
+import threading
 from urllib.parse import quote
 
 import pytest
@@ -10,8 +12,12 @@ from roost.features.channels.adapters import matrix
 from roost.features.channels.adapters.matrix import Matrix
 from roost.protocol.events import Choice
 from tests.features.channels.running import Recorder, receiving, reply
+from tests.support.daemon import Daemon
+from tests.support.endpoint import call, say
 from tests.support.host import eventually
 from tests.support.synapse import INSTALLED, Synapse
+from tests.support.tap import Tap
+from tests.support.user import until
 
 CARD = Card("r1", "rm <b> @room", (Choice("allow", "y", "once"), Choice("deny", "n", "no")))
 
@@ -127,3 +133,61 @@ async def test_an_encrypted_room_is_told_so_and_gets_no_reply(owner, roost, bot,
     with pytest.raises(ChannelError, match="encrypted"):
         await reply(bot, Place(room), "a secret")
     assert [event["content"]["body"] for event in owner.read(room, roost)] == [matrix.ENCRYPTED]
+
+
+@pytest.fixture
+def tap(synapse):
+    between = Tap(synapse.port)
+    yield between
+    between.close()
+
+
+@pytest.mark.parametrize("moment", ["before the approval", "after the tool ran", "in mid-send"])
+def test_pair_ask_approve_and_kill_the_daemon_gives_one_reply(user, endpoint, owner, roost, tap, moment):
+    def shown(text):
+        return [event for event in owner.read(room, roost) if text in event["content"]["body"]]
+
+    def thinking(request):
+        asked_again.set()
+        if moment == "after the tool ran":
+            killed.wait(60)
+        return say("Deployed.")
+
+    asked_again, killed = threading.Event(), threading.Event()
+    endpoint.play(call("bash", command="echo once >> deploys"), thinking)
+    user.run("channels", "add", "matrix", stdin=f"{tap.url}\n{roost.token}\n")
+    assert roost.token not in (user.home / "config.yaml").read_text()
+    daemon = Daemon(user)
+    until(lambda: user.json("channels")[0]["status"] == "connected")
+
+    room = owner.make_room(roost)
+    owner.say(room, "hello")
+    [offer] = until(lambda: shown("roost pair"))
+    assert endpoint.requests == []
+    user.run("pair", re.search(r"roost pair (\w+)", offer["content"]["body"])[1])
+    until(lambda: shown("You are paired"))
+
+    owner.say(room, "deploy")
+    [card] = until(lambda: shown("echo once"))
+    deploys = user.home / "workspaces/default/deploys"
+    assert not deploys.exists()
+    if moment == "in mid-send":
+        tap.lose_answer_to(b"Deployed.")
+    if moment == "before the approval":
+        daemon.kill()
+    owner.react(room, card["event_id"], "👍")
+    if moment != "before the approval":
+        until(tap.lost.is_set if moment == "in mid-send" else asked_again.is_set)
+        daemon.kill()
+    killed.set()
+    assert len(shown("Deployed.")) == (moment == "in mid-send")
+
+    daemon.start()
+    until(lambda: shown("Deployed."))
+    owner.say(room, "/status")  # a chat's messages leave in order, so a repeat would come before the answer
+    until(lambda: shown("Idle"))
+    assert [len(shown(text)) for text in ("roost pair", "echo once", "Allowed once", "Deployed.")] == [1] * 4
+    assert deploys.read_text() == "once\n"
+    [run] = user.json("runs")
+    assert run["delivery"].endswith(f"matrix:{room}") and user.json("inbox") == []
+    assert roost.token not in daemon.log.read_text()
