@@ -36,6 +36,14 @@ def read_agent(home: Path, name: str) -> NamedAgent:
     return _agent(folder, read_role(folder), read_mapping(folder / CONFIG))
 
 
+def notify_of(home: Path, name: str) -> str | None:
+    """None for an agent that is missing or broken: its run says so."""
+    try:
+        return read_agent(home, name).notify if name else None
+    except ConfigError:
+        return None
+
+
 def read_role(folder: Path) -> str:
     return _checked_role(read_text(folder / ROLE) or "", folder)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from roost.features.channels import adapters, prompts
+from roost.features.channels import adapters, outbox, prompts
 from roost.features.channels.configured import KINDS
 from roost.store import inbox
 from roost.store.runs import Job
@@ -97,6 +97,7 @@ async def test_a_message_gets_one_turn_and_one_reply_across_a_restart(chat, endp
     await stand.say(stand.owner, "one")
     card = await chat.card()
     await stand.redeliver()
+    await eventually(lambda: not outbox.chats(chat.store))  # a stop in mid-send may repeat the card
     await chat.stop()
     await chat.start()
     await stand.redeliver()
@@ -186,10 +187,10 @@ async def test_in_a_group_only_a_paired_mention_is_read(chat, endpoint):
 @each_service("threads")
 async def test_each_thread_is_a_session(chat, endpoint):
     endpoint.play(say("Noted."))
-    for text, thread in (("apples", "11"), ("pears", "22"), ("plums", "11")):
+    for text, thread in (("quinces", "11"), ("pears", "22"), ("plums", "11")):
         reply = await chat.ask(text, "Noted.", chat=chat.stand.group, thread=thread)
         assert reply.thread == thread
-    assert "apples" in endpoint.last.text and "pears" not in endpoint.last.text
+    assert "quinces" in endpoint.last.text and "pears" not in endpoint.last.text
 
 
 @each_service("files")

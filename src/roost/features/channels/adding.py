@@ -32,6 +32,8 @@ TEST_MESSAGE = "This is a test from Roost."
 def add(config: Config, store: Store, kind: str, name: str, agent: str, given: Sequence[str]) -> Json:
     """Adding a channel again changes its settings, and keeps its senders and bound chats."""
     kind = (kind or _ask(f"Which service ({', '.join(KINDS)})")).lower()
+    if not kind:
+        raise UsageError(f"Name the service: roost channels add {'|'.join(KINDS)}")
     name, adapter = name or kind, adapter_class(kind)
     check_name(name)
     old = config.settings.channels.get(name)
@@ -80,8 +82,9 @@ def written_entry(config: Config, name: str) -> Json:
 
 
 def _save(config: Config, name: str, channel: Configured, agent: str) -> None:
-    entry = written_entry(config, name) | {"kind": channel.kind} | ({"agent": agent} if agent else {})
-    old, written, options = config.settings.channels.get(name), entry.pop("options", {}), {}
+    entry: Json = written_entry(config, name) | {"kind": channel.kind} | ({"agent": agent} if agent else {})
+    written: Json = entry.pop("options", {})
+    old, options = config.settings.channels.get(name), {}
     for setting in adapter_class(channel.kind).settings:
         value, secret = channel.values[setting.name], secret_name(name, setting.name)
         if old and "${" in written.get(setting.name, "") and old.options[setting.name] == value:

@@ -43,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--tz", metavar="ZONE", help="an IANA zone; by default this machine's")
     add("--check", metavar="COMMAND", help="a run is verified when this command passes")
     add("--budget", metavar="USD", help="the most that one run may spend")
-    add("--notify", metavar="WHERE", help="where results and approvals go; by default the agent's")
+    add("--notify", metavar="CHANNEL:CHAT", help="where results and approvals go; by default the agent's")
     add("--if-missed", choices=("once", "skip"), help="after sleep or downtime (default: once)")
     add("--grace", metavar="DURATION", help="how late `once` may still run (default: 1h)")
     add("--from", dest="start", metavar="TIME", help="preview from this time")

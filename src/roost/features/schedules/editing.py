@@ -35,6 +35,8 @@ def revised(config: Config, old: Schedule, changes: dict[str, Any]) -> Schedule:
     new = replace(old, **changes)
     new = replace(new, tz=new.tz or machine_zone())
     _validate(config, new)
+    if new.notify and new.notify != old.notify:
+        _check_notify(config, new.notify)
     if new.at:
         new = replace(new, at=written(instant(new.at, new.tz), new.tz))
     if all(getattr(new, name) == getattr(old, name) for name in (*KINDS, "tz", "enabled")):
@@ -58,6 +60,14 @@ def _validate(config: Config, schedule: Schedule) -> None:
     zone(schedule.tz)
     seconds(schedule.grace)
     folder_for(config, schedule.agent, schedule.cwd or None)
+
+
+def _check_notify(config: Config, notify: str) -> None:
+    channel, _, chat = notify.partition(":")
+    if not chat:
+        raise UsageError("`notify` must be CHANNEL:CHAT. /status in a chat shows both.")
+    if channel not in config.settings.channels:
+        raise UsageError(f"`notify` names no channel: {channel[:80]!r}. `roost channels` lists them.")
 
 
 def _is_text(value: str) -> bool:

@@ -10,6 +10,7 @@ from roost.features.schedules.jobs import job_for, open_run, starting
 from roost.features.schedules.timing import last_within, seconds, times_after, times_within, written
 from roost.protocol.errors import SessionBusy, StorageError, describe
 from roost.protocol.events import Event
+from roost.settings.agents import notify_of
 from roost.store.runs import Job, RunStatus
 from roost.store.schedules import Schedule
 
@@ -125,7 +126,13 @@ class Scheduler:
             self._record(schedule, "missed", why)
 
     def _record(self, schedule: Schedule, status: RunStatus, why: str) -> None:
-        job = Job(prompt=schedule.prompt, trigger="schedule", source=schedule.id, agent=schedule.agent)
+        job = Job(
+            prompt=schedule.prompt,
+            trigger="schedule",
+            source=schedule.id,
+            agent=schedule.agent,
+            notify=schedule.notify or notify_of(self._store.home, schedule.agent),
+        )
         self._host.record(job, status, why)
 
 

@@ -14,7 +14,7 @@ from roost.frontends.http.sessions import agent_named
 from roost.frontends.http.vocabulary import join_origin
 from roost.protocol.errors import QueueFull, RoostError, UsageError
 from roost.protocol.operations import Cancel
-from roost.settings.agents import read_agent
+from roost.settings.agents import notify_of, read_agent
 from roost.store.runs import Job, Run
 
 TRIGGER = "message"  # never the client's to choose: rights follow from it
@@ -87,14 +87,16 @@ def _submit(host: Host, message: NewMessage) -> tuple[Run, bool]:
         return known, False
     session_id = _session_for(host, message)
     busy = bool(session_id and runs.latest(1, unfinished=True, session_id=session_id))
+    agent = host.store.sessions.require(session_id).agent if session_id else agent_named(message.agent)
     job = Job(
         prompt=message.text,
         trigger=TRIGGER,
         source=join_origin(message.source or "", message.sender or ""),
         key=key,
-        agent=agent_named(message.agent),
+        agent=agent,
         session_id=session_id,
         cwd=message.cwd or None,
+        notify=notify_of(host.config.home, agent),
     )
     return host.submit(job), busy
 
