@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -25,6 +25,7 @@ COMMANDS = {
     "mcp": "List MCP servers, log in to one, or serve Roost's tools",
     "daemon": "Start, stop or look at the resident service",
     "eval": "Score a model on a suite of tasks",
+    "completions": "Print the script that completes commands in bash, zsh or fish",
     "help": "Show this list, or one command's flags",
     "version": "Show the version",
 }
@@ -34,6 +35,10 @@ _FLAG_COMMANDS = {"--version": "version", "-v": "version", "--setup": "setup", "
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+    def parse(self, arguments: list[str]) -> Namespace:
+        # Flags may stand between a command's words, but argparse's mode for that loses a `--`.
+        return (self.parse_args if "--" in arguments else self.parse_intermixed_args)(arguments)
 
 
 def main() -> NoReturn:
@@ -100,7 +105,13 @@ def _dispatch(command: str, arguments: list[str]) -> int:
             return _dispatch(arguments[0], ["--help"])
         print(_overview())
         return 0
-    known = _own_commands() if command in COMMANDS else _all_commands()
+    args = parser_for(command).parse(arguments)
+    return int(args.run_command(args))
+
+
+def parser_for(command: str) -> Parser:
+    """For any command but `help` and `version`, which take no flags."""
+    known = _own_commands() if command in COMMANDS else all_commands()
     if command not in known:
         from difflib import get_close_matches
 
@@ -110,9 +121,8 @@ def _dispatch(command: str, arguments: list[str]) -> int:
     parser = Parser(prog=f"roost {command}", description=known[command][1] + ".", allow_abbrev=False)
     add_common_flags(parser)
     module.configure(parser)
-    # Flags may stand between a command's words, but argparse's mode for that loses a `--`.
-    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
-    return int(module.run(parse(arguments)))
+    parser.set_defaults(run_command=module.run)
+    return parser
 
 
 def _own_commands() -> dict[str, tuple[str, str]]:
@@ -120,7 +130,7 @@ def _own_commands() -> dict[str, tuple[str, str]]:
     return {name: (f"roost.cli.{name}", summary) for name, summary in COMMANDS.items()}
 
 
-def _all_commands() -> dict[str, tuple[str, str]]:
+def all_commands() -> dict[str, tuple[str, str]]:
     from roost.engine.features import manifests
 
     return _own_commands() | {
@@ -131,7 +141,7 @@ def _all_commands() -> dict[str, tuple[str, str]]:
 
 
 def _overview() -> str:
-    rows = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in _all_commands().items())
+    rows = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in all_commands().items())
     usage = 'usage: roost [COMMAND] [FLAGS]\n       roost "a prompt"'
     return f"{usage}\n\n{rows}\n\n`roost help COMMAND` shows its flags."
 

@@ -28,6 +28,11 @@ def _milliseconds(text: str) -> float:
     return 0 if text == "0" else positive(text) / 1000
 
 
+def offer_phrases(parser: ArgumentParser, *phrases: str) -> None:
+    """Tell completion the subcommands of a command that takes its words apart by itself."""
+    parser.set_defaults(phrases=phrases)
+
+
 def add_common_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--cwd", metavar="FOLDER", help="work in this folder")
     parser.add_argument("--agent", metavar="NAME", help="as this named agent")

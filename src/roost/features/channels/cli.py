@@ -7,6 +7,7 @@ from contextlib import closing
 import msgspec
 
 from roost.console.common import print_rows
+from roost.console.flags import offer_phrases
 from roost.console.text import printable
 from roost.features.channels import adding, listing, state
 from roost.features.channels.configured import KINDS, configured, entry_of, secret_prefix
@@ -35,6 +36,7 @@ def configure(parser: ArgumentParser) -> None:
     add("words", nargs="*", metavar="ACTION", help="see below")
     add("--name", default="", help="for add: the channel's name; by default, the service's")
     add("--set", action="append", default=[], metavar="SETTING=VALUE", help="for add; `-` reads the value")
+    offer_phrases(parser, "list", *(f"add {kind}" for kind in KINDS), "test", "bind", "unbind", "remove")
     parser.epilog, parser.formatter_class = f"actions:\n{_USES}", RawDescriptionHelpFormatter
 
 

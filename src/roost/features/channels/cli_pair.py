@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from roost.console.common import print_rows
+from roost.console.flags import offer_phrases
 from roost.console.text import printable
 from roost.features.channels import pairing
 from roost.features.channels.pairing import Person
@@ -22,6 +23,7 @@ _USES = "roost pair CODE, roost pair list, or roost pair revoke CHANNEL:SENDER"
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", metavar="CODE", help="the code that the bot answered with")
+    offer_phrases(parser, "list", "revoke")
     parser.epilog = f"Use: {_USES}."
 
 

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from roost.console.common import print_rows
+from roost.console.flags import offer_phrases
 from roost.console.sessions import local_time
 from roost.console.text import one_line, printable
 from roost.features.inbox import receipts
@@ -21,6 +22,7 @@ _COLUMNS = ("id", "when", "trigger", "agent", "status", "files", "cost", "delive
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", metavar="[stop] ID", help="show or stop this run")
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="list this many (default 50)")
+    offer_phrases(parser, "stop")
 
 
 def run(args: Namespace) -> int:
