@@ -1,5 +1,6 @@
 import json
 import subprocess
+import zipfile
 from importlib import metadata
 
 import pytest
@@ -50,3 +51,22 @@ async def test_says_why_it_cannot(tmp_path, origin):
     ]:
         with pytest.raises(RoostError, match=why):
             await update(installed(tmp_path, **record), check=False)
+
+
+async def test_a_wheel_is_followed_by_the_latest_release_beside_it(tmp_path):
+    def wheel(version, module="roost/installation.py"):
+        path = tmp_path / f"roost-{version}-py3-none-any.whl"
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(module, "")
+        return path
+
+    first = wheel("0.2.0")
+    roost = installed(tmp_path, url=first.as_uri())
+    wheel("0.1.0")
+    wheel("7.0", module="roost/another_project.py")
+    wheel("8.0").write_text("half a download")
+    assert "Cannot tell" in await update(roost, check=True)
+    wheel("0.9.0")
+    latest = wheel("0.10.0")
+    first.unlink()
+    assert f"There is an update in {latest}." in await update(roost, check=True)

@@ -8,6 +8,9 @@ from importlib import metadata
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
+from msgspec.structs import replace
+
+from roost.features.update.wheels import later_wheel
 from roost.installation import Commit, Source, installed_extras, reinstall_commands, source_of
 from roost.protocol.errors import RoostError
 from roost.workspace.service.control import ask_to_restart
@@ -24,10 +27,12 @@ async def update(distribution: metadata.Distribution, *, check: bool, home: Path
             "Cannot update: the installer did not record where this Roost came from, and the name on PyPI "
             "belongs to another project. Install it again from its repository or a wheel."
         )
+    if later := source.path and later_wheel(source.path):
+        source = replace(source, url=later.as_uri())
     if source.path and not source.path.exists():
         raise RoostError(f"Cannot update: Roost came from {source.path}, which is gone. Install it again.")
     where, commit = source.path or source.url, source.vcs_info
-    behind = await _is_behind(source)
+    behind = True if later else await _is_behind(source)
     if behind is False:
         return f"Roost is up to date with {where}."
     if check and behind:
