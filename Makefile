@@ -10,7 +10,7 @@ WITHOUT := --no-extra voice
 export FIRST_TASK := $(value TASK)
 unexport TASK
 
-.PHONY: run test test-real lint install
+.PHONY: run test test-real lint docs install
 
 run: install
 	@$(BIN)/python scripts/first_task.py
@@ -27,6 +27,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python scripts/settings_reference.py
 
 install: $(UV)
 	@$(UV) sync --quiet --frozen --all-extras $(WITHOUT) --python $(PYTHON)

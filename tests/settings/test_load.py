@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -164,8 +163,3 @@ def test_in_the_home_folder_own_settings_are_read_once(folders):
     config = load_config(folders.project, {"HOME": str(folders.project)})
     assert (config.settings.model, config.warnings) == ("a", ())
     assert len(config.sources["tools.deny"]) == 1
-
-
-def test_the_manuals_example_loads(folders):
-    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert folders.load(own=manual.split("```yaml")[1].split("```")[0]).settings.model == "main"

@@ -1,4 +1,4 @@
-"""What an agent's config.yaml holds besides ordinary settings."""
+"""What an agent's config.yaml holds besides ordinary settings. Keys are described as in schema.py."""
 
 import re
 from pathlib import Path
@@ -13,15 +13,15 @@ _CLOCK = r"([01]?\d|2[0-3]):[0-5]\d"
 
 
 class Watch(Section, frozen=True):
-    path: str
-    glob: str | None = None
+    path: str  # A folder, at every depth, or one file
+    glob: str | None = None  # Only the files that match
 
 
 class Heartbeat(Section, frozen=True):
-    every: str
-    active_hours: str | None = None
-    model: str | None = None
-    isolated_session: bool = True
+    every: str  # A duration such as `30m` or `1h30m`
+    active_hours: str | None = None  # A span of local time such as `09:00-22:00`
+    model: str | None = None  # Instead of the agent's own
+    isolated_session: bool = True  # If false, the prompt quotes the agent's latest conversation
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"(\d{1,6}(\.\d+)?[dhms] ?){1,4}", self.every) or self.seconds < 1:
@@ -43,10 +43,10 @@ class Heartbeat(Section, frozen=True):
 
 
 class AgentKeys(Section, frozen=True):
-    cwd: str | None = None
-    notify: str | None = None
-    watch: tuple[Watch, ...] = ()
-    heartbeat: Heartbeat | None = None
+    cwd: str | None = None  # Its working folder, starting with `/` or `~`
+    notify: str | None = None  # The `CHANNEL:CHAT` that gets its results and approvals
+    watch: tuple[Watch, ...] = ()  # [Files that wake it](watchers.md)
+    heartbeat: Heartbeat | None = None  # Its [checklist at intervals](heartbeats.md)
 
 
 class NamedAgent(Struct, frozen=True, kw_only=True):
