@@ -13,6 +13,7 @@ from roost.core.history import MAY_HAVE_RUN
 from roost.core.permission import authorise
 from roost.core.plugin import Use
 from roost.core.request import elapsed_ms
+from roost.core.spelling import respelled
 from roost.core.tool import Action, Output
 from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
 from roost.protocol.messages import ToolCall, ToolResult
@@ -75,6 +76,7 @@ def _bind(ctx: Context, call: ToolCall) -> Bound:
     try:
         if call.malformed:
             raise ToolError("validation", call.malformed)
+        call = replace(call, arguments=respelled(call.arguments, tool.spec.parameters))
         action = tool.bind(call.arguments)
     except ToolError as error:
         schema = msgspec.json.encode(tool.spec.parameters).decode()

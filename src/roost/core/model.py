@@ -26,6 +26,7 @@ class Request(Struct, frozen=True):
     temperature: float | None = None
     thinking: bool | Effort | None = None
     thinking_budget: int | None = None
+    grammar: str = ""  # GBNF that the reply must follow; only the local model can be held to it
     thread: str = ""  # names the conversation, for encoding and prompt caches
 
 

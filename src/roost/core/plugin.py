@@ -64,6 +64,10 @@ class Plugin:
     async def before_request(self, ctx: Context) -> None:
         pass
 
+    async def take_step(self, ctx: Context) -> bool:
+        """True if the plugin has added a reply to the history itself, in place of the next request."""
+        return False
+
     async def on_step_limit(self, ctx: Context) -> None:
         """The turn has no step left. It goes on if `tally.extra_steps` is raised."""
 

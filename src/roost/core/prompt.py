@@ -6,6 +6,7 @@ from roost.core.context import Context
 from roost.core.history import Prompt
 
 _NAMES_LISTED = 60
+DEFERRED_TOOLS = "More tools, loaded with tool_search"
 
 # Every request carries it, and a small model must be able to follow it.
 DEFAULT_ROLE = """\
@@ -45,7 +46,7 @@ def _deferred_tools(ctx: Context) -> str:
     if not names or "tool_search" not in ctx.tools:
         return ""
     more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return f"More tools, loaded with tool_search: {', '.join(names[:_NAMES_LISTED])}{more}."
+    return f"{DEFERRED_TOOLS}: {', '.join(names[:_NAMES_LISTED])}{more}."
 
 
 def _set_prompt(ctx: Context, system: str, names: list[str]) -> None:

@@ -68,6 +68,7 @@ class OpenAIChat(Adapter):
             "reasoning_effort": effort(request),
             "prompt_cache_key": request.thread[:64] if provider == "openai" and request.thread else None,
             "cache_control": {"type": "ephemeral"} if caches_on_request else None,
+            "grammar": request.grammar or None if provider == "local" else None,
             "tools": tools or None,
         }
 

@@ -10,6 +10,7 @@ from roost.tools.files.content import MAX_WHOLE, require_size, text_encoding
 from roost.tools.files.diff import unified_diff
 from roost.tools.files.matching import replace
 from roost.tools.files.paths import locate, not_found
+from roost.tools.files.syntax import syntax_error
 from roost.workspace.atomic import check_writable
 from roost.workspace.files import Files, OpenFile, Version
 
@@ -55,6 +56,7 @@ def plan_write(ctx: Context, name: str, content: str) -> Plan:
                 "business", f"{label} already exists. Read it with read_file before replacing it."
             )
     report = f"{'Created' if version is None else 'Replaced'} {label} ({len(data):,} bytes)."
+    report += _broken(label, before if version else None, content)
     return Plan(path, label, version, data, report, unified_diff(label, before, content))
 
 
@@ -77,9 +79,16 @@ def plan_edit(ctx: Context, name: str, old: str, new: str, everywhere: bool) -> 
     after, note = replace(before, old, new, everywhere)
     data = mark + after.encode(codec, errors)
     require_size("The result", len(data), MAX_WHOLE, _TOO_LARGE)
-    return Plan(
-        path, label, file.version, data, f"Edited {label}: {note}", unified_diff(label, before, after)
-    )
+    report = f"Edited {label}: {note}{_broken(label, before, after)}"
+    return Plan(path, label, file.version, data, report, unified_diff(label, before, after))
+
+
+def _broken(label: str, before: str | None, after: str) -> str:
+    """A file that did not parse before may be a dialect, such as JSON with comments."""
+    error = syntax_error(label, after)
+    if error is None or (before and syntax_error(label, before)):
+        return ""
+    return f"\nWarning: it does not parse now: {error}."
 
 
 def _changed(label: str) -> ToolError:

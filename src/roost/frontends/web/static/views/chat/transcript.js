@@ -36,6 +36,7 @@ const FOLDS = {
   "turn.started": ({ data }, items) => items.push({ kind: "user", text: data.text, images: [], opening: true }),
   "message.added": ({ data: { message } }, items) => {
     const opening = message.role === "user" && !message.from_harness && items.find((item) => item.opening);
+    if (message.role === "assistant") dropUnfinished(items);
     if (opening) Object.assign(opening, message, { opening: false });
     else say(items, message);
   },

@@ -1,0 +1,43 @@
+"""A small model that rewrites a file often drops lines that had nothing to do with the request."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher, get_close_matches
+
+from roost.features.coaching.intent import asks_removal, words
+
+
+def restore_lost_lines(before: str, after: str, request: str) -> str:
+    """`after`, with the lines put back that the request gives no reason to remove."""
+    old, new = before.split("\n"), after.rstrip("\n").split("\n")
+    about = words(request) if asks_removal(request) else set()
+    merged: list[str] = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        written = new[new_start:new_end]
+        merged += written
+        if kind in ("delete", "replace"):
+            merged += _unasked(_lost(old[start:end], written), about)
+    # Where no lost line shares a word with a request to remove, the model's choice is all there is to go by.
+    return "\n".join(new if about and merged == old else merged)
+
+
+def _lost(old: list[str], written: list[str]) -> list[str]:
+    """The end of `old` that `written` does not stand for."""
+    if not written:
+        return old
+    alike = [index for index, line in enumerate(old) if line.strip() and get_close_matches(line, written)]
+    for index in range(alike[-1] + 1 if alike else len(written), len(old)):
+        if not old[index][:1].isspace():  # an indented line may have been folded into the new ones
+            return old[index:]
+    return []
+
+
+def _unasked(lines: list[str], about: set[str]) -> Iterator[str]:
+    """A line that the request mentions stays out, with what is indented below it."""
+    removed_depth = None
+    for line in lines:
+        depth = len(line) - len(line.lstrip())
+        if removed_depth is not None and (depth > removed_depth or line.strip() in ("", "}", "},")):
+            continue
+        removed_depth = depth if words(line) & about else None
+        if removed_depth is None:
+            yield line

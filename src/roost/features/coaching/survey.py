@@ -1,0 +1,118 @@
+"""Finds the few small files that a request is about. The model sees them only through read_file."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path, PurePath
+
+from roost.core.context import Context
+from roost.features.coaching.intent import words
+
+MAX_FILE = 4000  # bytes
+MAX_TOTAL = 6000
+MAX_FILES = 5
+_ENTRIES_SCANNED = 300
+_SKIPPED = ("node_modules", "__pycache__", "venv")
+_NAME = re.compile(r"[\w.~/-]*[\w/]")
+
+
+class Survey:
+    def __init__(self, ctx: Context, request: str) -> None:
+        self._request, self._root, self._gate = request, ctx.workspace.root, ctx.session.gate
+        self._mentions = [os.path.normpath(name) for name in _NAME.findall(request)]
+        self.files = list(islice(self._walk(), _ENTRIES_SCANNED))
+        self.named = list(dict.fromkeys(path for name in self._mentions for path in self._meant_by(name)))
+        self._texts = {path: text for path in {*self.files, *self.named} if (text := self._peek(path))}
+
+    @property
+    def new_names(self) -> list[str]:
+        """The files that the request wants made."""
+        lead = r"(?i)\b(?:create|make|write|add|generate|to|into|in|as|called|named|file|an?|new)\s+[`'\"]?"
+        names = re.findall(lead + r"([\w./-]*\w\.[a-z]{1,5}|\.[a-z]{3,})(?![\w@(])", self._request)
+        absent = [name for name in names if not self._meant_by(os.path.normpath(name))]
+        return [name for name in absent if not name.endswith((".com", ".org", ".net"))]
+
+    def fits(self, path: str) -> bool:
+        return path in self._texts or (self._root / path).stat().st_size == 0
+
+    def relevant(self, *, guess: bool) -> list[str]:
+        """The named files and those that they lead to. With `guess`, the likeliest if none is named."""
+        folders = [path for path in self.files if any(map(PurePath(path).is_relative_to, self._folders()))]
+        linked = self.linked(self.named)
+        chosen = [*self.named, *linked, *(() if set(linked) & set(folders) else self._ranked(folders, True))]
+        return self.within_budget(chosen or (self._ranked(self.files, False) if guess else []))
+
+    def linked(self, paths: Iterable[str]) -> list[str]:
+        """The files that these import or mention, and so on."""
+        found = list(paths)
+        start = len(found)
+        for path in found:
+            said = set(re.findall(r"[\w-]+", self._texts.get(path, "")))
+            found += [
+                p for p in self.files if p not in found and PurePath(p).stem in said and p in self._texts
+            ]
+        return found[start:]
+
+    def holding(self, term: str) -> list[str]:
+        folders = self._folders() or ["."]
+        inside = (path for path in self.files if any(map(PurePath(path).is_relative_to, folders)))
+        return [path for path in inside if term in self._texts.get(path, "")]
+
+    def within_budget(self, paths: Iterable[str]) -> list[str]:
+        kept, room = [], MAX_TOTAL
+        for path in dict.fromkeys(paths):
+            if self.fits(path) and len(self._texts.get(path, "")) <= room:
+                kept.append(path)
+                room -= len(self._texts.get(path, ""))
+        return kept[:MAX_FILES]
+
+    def _folders(self) -> list[str]:
+        parents = {str(parent) for path in self.files for parent in PurePath(path).parents}
+        return [name for name in self._mentions if name in parents and name != "."]
+
+    def _ranked(self, paths: Iterable[str], keep_all: bool) -> list[str]:
+        """By the request's words that each holds. A rare word counts for more."""
+        wanted = words(self._request)
+        shared = {p: words(f"{p} {self._texts[p]}") & wanted for p in paths if p in self._texts}
+        spread = Counter(word for found in shared.values() for word in found)
+        scores = {path: sum(1 / spread[word] for word in found) for path, found in shared.items()}
+        least = 0 if keep_all else max(scores.values(), default=0) / 2
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        return [path for path in ranked if keep_all or scores[path] > least]
+
+    def _meant_by(self, name: str) -> list[str]:
+        if os.path.isfile(self._root / name):
+            return [name]
+        same = [
+            p for p in self.files if p.endswith(f"/{name}") or (name.isupper() and PurePath(p).stem == name)
+        ]
+        return same[:MAX_FILES]
+
+    def _walk(self) -> Iterator[str]:
+        """Shallow files first."""
+        folders = [self._root]
+        for folder in islice(folders, _ENTRIES_SCANNED):
+            try:
+                names = sorted(os.listdir(folder))[:_ENTRIES_SCANNED]
+            except OSError:
+                continue
+            for path in (folder / name for name in names if name[0] != "." and name not in _SKIPPED):
+                if os.path.isdir(path) and not path.is_symlink():
+                    folders.append(path)
+                elif path.name.isprintable() and self._visible(path):
+                    yield str(path.relative_to(self._root))
+
+    def _visible(self, path: Path) -> bool:
+        return os.path.isfile(path) and self._gate.may_read(path, self._root)
+
+    def _peek(self, name: str) -> str:
+        """The text of a small file that a search might show."""
+        path = self._root / name
+        try:
+            if self._visible(path) and path.stat().st_size <= MAX_FILE:
+                return path.read_text("utf-8-sig")
+        except (OSError, UnicodeDecodeError):
+            pass
+        return ""
