@@ -12,6 +12,7 @@ import msgspec
 import roost
 from roost.cli.main import all_commands, parser_for
 from roost.engine import features
+from roost.frontends.tui.commands import _OWN as TERMINAL_COMMANDS
 from roost.protocol.tool_names import _SPELLINGS
 from roost.settings.named_agent import AgentKeys
 from roost.settings.schema import Settings
@@ -77,7 +78,7 @@ def _commands():
 
 
 def _slash_commands():
-    return (f"slash /{name}" for name in (*features.commands(), "help"))
+    return (f"slash /{name}" for name in (*features.commands(), *TERMINAL_COMMANDS, "help"))
 
 
 def _routes(openapi):
