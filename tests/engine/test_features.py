@@ -19,7 +19,7 @@ def test_a_manifest_names_only_what_exists(package):
         assert {"configure", "run"} <= set(vars(import_module(f"{package}.{entry.target}")))
     assert not manifest.plugin or issubclass(load(package, manifest.plugin), Plugin)
     assert set(manifest.wake_on) <= set(vars(Plugin))
-    assert set(manifest.upfront) <= set(manifest.tools)
+    assert {*manifest.upfront, *manifest.main_only} <= set(manifest.tools)
     assert set(manifest.settings) <= set(Settings.__struct_fields__)
 
 

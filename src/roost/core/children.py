@@ -17,9 +17,6 @@ from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
 from roost.protocol.messages import UserMessage
 
 MAX_RUNNING = 6
-MAIN_AGENT_TOOLS = frozenset({"agent", "enter_plan_mode", "exit_plan_mode"}) | {
-    f"schedule_{verb}" for verb in ("create", "list", "update", "remove")
-}
 
 _slots: WeakKeyDictionary[Journal, asyncio.Semaphore] = WeakKeyDictionary()  # one for each open session
 
@@ -42,12 +39,11 @@ async def run_child(
         raise ToolError("permission", "A sub-agent cannot start another. Do this part yourself.")
     session, agent_id = ctx.session, "sub_" + os.urandom(4).hex()
     async with _slots.setdefault(session.journal, asyncio.Semaphore(MAX_RUNNING)):
+        withheld = {offer.name for offer in ctx.tools if offer.main_only}
         child = replace(
             ctx,
             history=session.journal.histories[agent_id],
-            tools=ctx.tools.subset(
-                lambda name: name not in MAIN_AGENT_TOOLS and (not admits or admits(name))
-            ),
+            tools=ctx.tools.subset(lambda name: name not in withheld and (not admits or admits(name))),
             role=role,
             agent_id=agent_id,
             parent_agent_id=ctx.agent_id,

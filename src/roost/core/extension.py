@@ -55,9 +55,11 @@ class ExtensionPlugin(Plugin):
         self._loaded = extension, description
         names = {tool["name"] for tool in description["tools"]}
         self._shadowed = [offer for offer in ctx.tools if offer.name in names]
+        withheld = {offer.name for offer in self._shadowed if offer.main_only}
         for tool in description["tools"]:
-            summary = tool["description"].partition("\n")[0]
-            ctx.tools.add(Offer(tool["name"], summary, partial(_tool, extension, tool), upfront=True))
+            name, summary = tool["name"], tool["description"].partition("\n")[0]
+            load = partial(_tool, extension, tool)
+            ctx.tools.add(Offer(name, summary, load, upfront=True, main_only=name in withheld))
 
     async def drain(self) -> None:
         """Wait until the handlers have seen every event so far."""

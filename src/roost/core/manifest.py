@@ -15,6 +15,9 @@ class Entry(Struct, frozen=True):
 class Manifest(Struct, frozen=True, kw_only=True):
     tools: dict[str, Entry] = field(default_factory=dict)  # name to an `Action` class
     upfront: tuple[str, ...] = ()  # the tools that are in every first request
+    main_only: tuple[str, ...] = ()  # the tools that no sub-agent gets
+    # It acts on this machine, guards it or records it, so it also serves calls made with no conversation.
+    direct: bool = False
     commands: dict[str, Entry] = field(default_factory=dict)  # slash name to a `CommandHandler`
     cli: dict[str, Entry] = field(default_factory=dict)  # `roost NAME` to a module with `configure` and `run`
     routes: str | None = None  # a sequence of `Route`s for the HTTP API
@@ -24,7 +27,6 @@ class Manifest(Struct, frozen=True, kw_only=True):
     readers: dict[str, str] = field(default_factory=dict)
     plugin: str | None = None  # a `Plugin` class
     wake_on: tuple[str, ...] = ()  # the hooks that load the plugin; once loaded it gets every hook
-    settings: tuple[
-        str, ...
-    ] = ()  # top-level keys that it reads; if any are named, one must be set to wake it
+    # The top-level keys that it reads. If any are named, one must be set to wake it.
+    settings: tuple[str, ...] = ()
     order: int = 0  # hooks run in ascending order

@@ -16,6 +16,7 @@ class Offer(Struct, frozen=True):
     summary: str
     load: Callable[[], Tool]
     upfront: bool = False  # otherwise the prompt names it and `tool_search` gives its schema
+    main_only: bool = False  # no sub-agent gets it
 
 
 def named_by(name: str, patterns: Iterable[str]) -> bool:

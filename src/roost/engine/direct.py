@@ -23,11 +23,6 @@ from roost.settings.config import Config
 from roost.settings.options import Options
 from roost.store.store import Store
 
-# What acts on this machine, guards it or records it. The other features serve a conversation.
-_FEATURES = frozenset(
-    {"roost.tools.files", "roost.tools.shell"}
-    | {f"roost.features.{name}" for name in ("hooks", "records", "projects", "system", "web")}
-)
 _REWRITING = ("write_file", "edit_file")
 
 
@@ -44,14 +39,16 @@ async def open_direct(config: Config, report: Callable[[str], None]) -> AsyncIte
         stack.callback(store.close)
         options = Options(persist=False, watch=False)
         session, models = build_session(config, options, store, store.sessions.create(config.cwd), listen)
-        session.plugins.keep(_FEATURES)
+        session.plugins.keep(
+            {package for package, manifest in features.manifests().items() if manifest.direct}
+        )
         stack.callback(shutil.rmtree, session.workspace.spill, ignore_errors=True)
         stack.push_async_callback(models.close)
         stack.push_async_callback(session.workspace.processes.close)
         try:
             ctx = await build_context(session, Deferred("none", lambda: session.open_model(None)))
-            for package, manifest in features.manifests().items():
-                if package not in _FEATURES:
+            for manifest in features.manifests().values():
+                if not manifest.direct:
                     for name in manifest.tools:
                         ctx.tools.remove(name)
             direct = Direct(ctx)
@@ -118,4 +115,4 @@ class Direct:
         history.clear()
         history.prompt = prompt
         self._results.pop(call.id, None)
-        self._ctx.session.store.database.query("DELETE FROM events")
+        self._ctx.session.store.log.clear()

@@ -39,9 +39,8 @@ def load(package: str, target: str) -> Any:
 def offers() -> Iterator[Offer]:
     for package, manifest in manifests().items():
         for name, entry in manifest.tools.items():
-            yield Offer(
-                name, entry.summary, partial(_tool, name, package, entry.target), name in manifest.upfront
-            )
+            tool = partial(_tool, name, package, entry.target)
+            yield Offer(name, entry.summary, tool, name in manifest.upfront, name in manifest.main_only)
 
 
 def commands() -> dict[str, Command]:

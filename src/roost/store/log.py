@@ -1,15 +1,18 @@
 """The append-only log of events."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from roost.protocol.events import Event
+from roost.protocol.events import MAIN_AGENT, Event
 from roost.protocol.messages import Json
 from roost.store.database import Database, timestamp
 
 _COLUMNS = "type, ts, session_id, agent_id, parent_agent_id, span_id, data"
+SELECT_EVENTS = (
+    "SELECT type, seq, ts, session_id, agent_id, parent_agent_id, span_id, CAST(data AS BLOB) FROM events"
+)
 
 
 def encode(value: Any) -> bytes:
@@ -21,6 +24,16 @@ def encode(value: Any) -> bytes:
         return json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(
             errors="replace"
         )
+
+
+def decoded(rows: Iterable[Any], on_damage: Callable[[int], None] | None = None) -> Iterator[Event]:
+    """Rows of `SELECT_EVENTS`. A damaged one is skipped and left as it is; `on_damage` gets its `seq`."""
+    for type, seq, ts, session, agent, parent, span, data in rows:
+        try:
+            yield Event(type, seq, ts, session, agent, parent, span, msgspec.json.decode(data, type=Json))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if on_damage:
+                on_damage(seq)
 
 
 class Log:
@@ -52,6 +65,19 @@ class Log:
         )
         return int(rows[0][0]) if rows else None
 
+    def end_of_turn(self, session_id: str, start: int) -> int | None:
+        """The `seq` of the event that ended the turn that was running at `start`, or began the next."""
+        rows = self._database.query(
+            "SELECT seq FROM events WHERE session_id = ? AND seq > ? AND agent_id = ? "
+            "AND type IN ('turn.finished', 'turn.started') ORDER BY seq LIMIT 1",
+            *(session_id, start, MAIN_AGENT),
+        )
+        return int(rows[0][0]) if rows else None
+
+    def newest(self) -> int:
+        """The `seq` of the last event of any session, or 0."""
+        return int(self._database.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+
     def read(
         self,
         session_id: str,
@@ -60,15 +86,12 @@ class Log:
         deltas: bool = False,
         on_damage: Callable[[int], None] | None = None,
     ) -> Iterator[Event]:
-        """Events in order. A damaged one is skipped and left as it is; `on_damage` gets its `seq`."""
-        rows = self._database.query(
-            "SELECT type, seq, ts, session_id, agent_id, parent_agent_id, span_id, CAST(data AS BLOB) "
-            "FROM events WHERE session_id = ? AND seq > ? AND (? OR type NOT LIKE '%.delta') ORDER BY seq",
-            *(session_id, after, deltas),
-        )
-        for type, seq, ts, session, agent, parent, span, data in rows:
-            try:
-                yield Event(type, seq, ts, session, agent, parent, span, msgspec.json.decode(data, type=Json))
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                if on_damage:
-                    on_damage(seq)
+        """The session's undamaged events, in order."""
+        where = "session_id = ? AND seq > ? AND (? OR type NOT LIKE '%.delta')"
+        rows = self._database.query(f"{SELECT_EVENTS} WHERE {where} ORDER BY seq", session_id, after, deltas)
+        yield from decoded(rows, on_damage)
+
+    def clear(self) -> None:
+        """For a log in memory that no one will read."""
+        assert self._database.path is None
+        self._database.query("DELETE FROM events")

@@ -2,5 +2,10 @@
 
 from roost.core.manifest import Manifest
 
-# First, so that a PostToolUse hook reads the tool's own result.
-MANIFEST = Manifest(plugin="plugin:HookRunner", wake_on=("session_start",), settings=("hooks",), order=-10)
+MANIFEST = Manifest(
+    plugin="plugin:HookRunner",
+    wake_on=("session_start",),
+    settings=("hooks",),
+    direct=True,
+    order=-10,  # first, so that a PostToolUse hook reads the tool's own result
+)

@@ -7,6 +7,7 @@ MANIFEST = Manifest(
         "enter_plan_mode": Entry("tools:EnterPlanMode", "Plan a large change before making it"),
         "exit_plan_mode": Entry("tools:ExitPlanMode", "Ask the user to approve the plan"),
     },
+    main_only=("enter_plan_mode", "exit_plan_mode"),
     commands={"plan": Entry("commands:plan", "Plan before changing anything")},
     plugin="plugin:Planning",
     wake_on=("session_start",),

@@ -6,4 +6,5 @@ MANIFEST = Manifest(
     cli={"init": Entry("init", "Make a folder an agent with its own Python tools")},
     plugin="plugin:Projects",
     wake_on=("session_start",),
+    direct=True,
 )

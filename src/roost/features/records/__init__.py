@@ -14,4 +14,5 @@ MANIFEST = Manifest(
         "trace": Entry("trace", "Show a session's last events, with reasons"),
         "usage": Entry("usage", "Show tokens and cost by day, model and agent"),
     },
+    direct=True,
 )

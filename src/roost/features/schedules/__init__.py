@@ -9,6 +9,7 @@ MANIFEST = Manifest(
         "schedule_update": Entry("tools:ScheduleUpdate", "Change a schedule"),
         "schedule_remove": Entry("tools:ScheduleRemove", "Remove a schedule"),
     },
+    main_only=("schedule_create", "schedule_list", "schedule_update", "schedule_remove"),
     cli={"schedule": Entry("cli", "Create, list, preview and run timed jobs")},
     routes="routes:ROUTES",
     service="service:run",

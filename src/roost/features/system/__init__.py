@@ -13,4 +13,5 @@ MANIFEST = Manifest(
     },
     cli={"terminal": Entry("attach", "Attach to the terminals that Roost opened in this folder")},
     checks=("checks:check_clipboard", "checks:check_notifications", "checks:check_tmux"),
+    direct=True,
 )

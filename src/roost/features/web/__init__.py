@@ -9,4 +9,5 @@ MANIFEST = Manifest(
         "http": Entry("request:Http", "Send an HTTP request to an API or a local server"),
     },
     checks=("engines:check_web_search",),
+    direct=True,
 )

@@ -12,4 +12,5 @@ MANIFEST = Manifest(
         "grep": Entry("find:Grep", "Search inside files"),
     },
     upfront=("read_file", "write_file", "edit_file", "list_files", "glob", "grep"),
+    direct=True,
 )

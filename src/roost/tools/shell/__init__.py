@@ -10,4 +10,5 @@ MANIFEST = Manifest(
         "job_stop": Entry("jobs:JobStop", "Stop a background job and kill its processes"),
     },
     upfront=("bash",),
+    direct=True,
 )
