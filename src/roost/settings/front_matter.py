@@ -13,15 +13,19 @@ _YAML_WORDS = frozenset({"true", "false", "yes", "no", "on", "off", "null"})
 _MAX_YAML = 16 * 1024
 
 
-def split(text: str) -> tuple[dict[str, Any], str]:
-    """The fields and the body. Each key is read alone, so one that is not YAML loses no other."""
+def unfenced(text: str) -> tuple[str, str]:
+    """The front matter as it is written, if there is any, and the body."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:  # copied from a terminal: a colour code would hide the key or fence beside it
         text = re.sub(r"\x1b\[[0-9;:]*[mK]", "", text)
     fenced = _FENCED.match(text)
-    if fenced is None:
-        return {}, text
-    lines = fenced[1].split("\n")
+    return (fenced[1], text[fenced.end() :]) if fenced else ("", text)
+
+
+def split(text: str) -> tuple[dict[str, Any], str]:
+    """The fields and the body. Each key is read alone, so one that is not YAML loses no other."""
+    head, body = unfenced(text)
+    lines = head.split("\n")
     indent = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
     fields: dict[str, list[str]] = {}
     current: list[str] = []
@@ -30,7 +34,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
             current = fields[key[1]] = [key[2].rstrip()]
         elif line.strip() and not line[indent:].startswith("#"):
             current.append(line[indent:])
-    return {name: _value(written) for name, written in fields.items()}, text[fenced.end() :]
+    return {name: _value(written) for name, written in fields.items()}, body
 
 
 def split_whole(text: str) -> tuple[dict[str, Any], str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from roost.features.instructions import markdown
 from roost.protocol.errors import ConfigError
+from roost.settings.front_matter import unfenced
 
 NAMES = (
     "AGENTS.md",
@@ -96,8 +97,8 @@ class Finder:
         for path in self._limited(filter(os.path.isfile, sorted(folder.rglob("*.md"))), folder):
             if _real(path) in self._files:
                 continue
-            front_matter, text = markdown.split_front_matter(self._read(path, own))
-            if not text:
+            front_matter, body = unfenced(self._read(path, own))
+            if not (text := body.strip()):
                 continue
             try:
                 patterns = markdown.scope(front_matter, str(path))

@@ -26,11 +26,6 @@ def includes(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def split_front_matter(text: str) -> tuple[str, str]:
-    match = re.match(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", text, re.DOTALL)
-    return (match[1], text[match.end() :].strip()) if match else ("", text)
-
-
 def scope(front_matter: str, origin: str) -> list[str]:
     """The patterns under `paths:`, a list or one comma-separated line, with `{a,b}` spelled out."""
     if "paths" not in front_matter:
