@@ -81,9 +81,6 @@ class Dispatcher:
         data = msgspec.to_builtins(run)  # it has no session, and so no log
         self._on_event(Event("run.finished", 0, timestamp(), "", MAIN_AGENT, None, None, data))
 
-    def is_busy(self, session_id: str) -> bool:
-        return session_id in self._active or self.store.ownership.is_held(session_id)
-
     async def wait(self, run_id: str) -> Run:
         if not self.store.runs.get(run_id).finished_at:
             await self._finished[run_id].wait()
