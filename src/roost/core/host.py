@@ -1,9 +1,11 @@
 """What a feature's routes and services are handed by a resident process: the daemon, or `roost serve`."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -18,6 +20,8 @@ from roost.settings.options import Options
 from roost.store.runs import DAEMON, Job, Run, RunStatus
 from roost.store.store import Store
 
+T = TypeVar("T")
+
 MAX_QUEUED = 1000
 UNATTENDED_STEPS = 25
 
@@ -28,9 +32,8 @@ class Host(Protocol):
     store: Store
     name: str  # `daemon`, or one of its own for each `roost serve`
     listeners: list[Listener]  # get the events of its sessions, and `run.started` and `run.finished`
-    wakers: list[
-        Callable[[], None]
-    ]  # called after a reload, and when another process calls `Store.wake_daemon`
+    # Called after a reload, and when another process calls `Store.wake_daemon`.
+    wakers: list[Callable[[], None]]
 
     def submit(self, job: Job) -> Run:
         """Store the job and return at once. A job whose key is known returns the first one's run."""
@@ -61,6 +64,16 @@ class Host(Protocol):
 
 
 Service = Callable[[Host], Awaitable[None]]  # sets itself up before its first wait, and runs until cancelled
+
+
+async def in_thread(host: Host, work: Callable[[Store], T]) -> T:
+    """For work that grows with the home: the turns must not wait for it."""
+
+    def run() -> T:
+        with closing(Store(host.store.home)) as store:
+            return work(store)
+
+    return await asyncio.to_thread(run)
 
 
 def enqueue(config: Config, store: Store, job: Job, owner: str = DAEMON) -> Run:

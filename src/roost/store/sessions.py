@@ -82,6 +82,12 @@ class Sessions:
             iter(self._select(f"{where} ORDER BY updated_at DESC LIMIT 1", storable(cwd), agent)), None
         )
 
+    def standing(self, cwd: Path, agent: str, origin: str) -> SessionRow | None:
+        """The session that work of this origin goes on in, even if it has had no turn yet. Never a fork."""
+        where = "cwd = ? AND agent = ? AND origin = ? AND forked_from IS NULL AND NOT archived"
+        found = self._select(f"{where} ORDER BY updated_at DESC LIMIT 1", storable(cwd), agent, origin)
+        return next(iter(found), None)
+
     def find(self, reference: str, cwd: Path) -> SessionRow:
         """By id, the start of one, or its number in the folder's list."""
         if reference.isdecimal() and len(reference) < 6:

@@ -47,6 +47,18 @@ def transcript(store: Store, session_id: str, *, tools: bool = False) -> list[Li
     return lines
 
 
+def count_speech(store: Store, session_id: str) -> int:
+    """How many lines `transcript` would give, without reading them."""
+    rows = store.database.query(
+        f"SELECT count(*) FROM events WHERE session_id = ? AND type IN {SPEECH_EVENTS} "
+        "AND parent_agent_id IS NULL AND CASE WHEN json_valid(data) THEN "
+        "json_extract(data, '$.message.text') != '' "
+        "AND json_extract(data, '$.message.from_harness') IS NOT 1 END",
+        session_id,
+    )
+    return int(rows[0][0])
+
+
 def untrusted_source(store: Store, session_id: str) -> str | None:
     """The latest untrusted mark that the session has had. Clearing it does not change what was said."""
     rows = store.database.query(

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from roost.core.journal import standing
-from roost.frontends.web.chat_log import Outline
+from roost.store.outline import Outline
 from roost.store.store import Store
 from tests.support.endpoint import say
 from tests.support.user import until

@@ -1,13 +1,12 @@
 """Spend and traces over HTTP."""
 
-import asyncio
-from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from roost.core.host import in_thread
 from roost.core.route import Request, Route
 from roost.features.records import spans, usage
 from roost.features.records.scrubbing import Scrubber
@@ -27,25 +26,24 @@ async def get_usage(request: Request[None]) -> Json:
     days = _number(request, "days") or 30
     if days > _MAX_DAYS:
         raise UsageError(f"`days` is at most {_MAX_DAYS}.")
-    return await asyncio.to_thread(_usage, request.host.store.home, days)
+    return await in_thread(request.host, lambda store: _usage(store, days))
 
 
-def _usage(home: Path, days: int) -> Json:
+def _usage(store: Store, days: int) -> Json:
     dates = [date.today() - timedelta(back) for back in reversed(range(days))]
-    with closing(Store(home)) as store:
-        rows = usage.sums_since(store.database, ["day", "agent"], dates[0])
-        return {"days": dates, "rows": rows, "sessions": store.sessions.list(None, _RECENT)}
+    rows = usage.sums_since(store.database, ["day", "agent"], dates[0])
+    return {"days": dates, "rows": rows, "sessions": store.sessions.list(None, _RECENT)}
 
 
 async def get_trace(request: Request[None]) -> Json:
     """Show a turn, by default the last, as nested spans. Secrets are hidden. Turns count from 1."""
-    return await asyncio.to_thread(_trace, request.host.config, request.path["id"], _number(request, "turn"))
+    host, number = request.host, _number(request, "turn")
+    return await in_thread(host, lambda store: _trace(host.config, store, request.path["id"], number))
 
 
-def _trace(config: Config, session_id: str, number: int | None) -> Json:
-    with closing(Store(config.home)) as store:
-        session = store.sessions.require(session_id)
-        events = list(store.log.read(session.id))
+def _trace(config: Config, store: Store, session_id: str, number: int | None) -> Json:
+    session = store.sessions.require(session_id)
+    events = list(store.log.read(session.id))
     starts = [n for n, e in enumerate(events) if e.type == "turn.started" and e.agent_id == MAIN_AGENT]
     number = number or len(starts)
     if not 0 < number <= len(starts):

@@ -4,11 +4,12 @@ from collections.abc import AsyncGenerator
 
 from roost.core.host import Host
 from roost.core.route import Request, Route, ServerEvent, Stream
-from roost.frontends.http.feed import following, newest, position
+from roost.frontends.http.feed import listening, position
 from roost.frontends.http.sse import KEEP_ALIVE_SECONDS
 from roost.frontends.http.vocabulary import CLOUD_EVENTS, TOOL_EVENTS, approval, split_origin, tool_status
 from roost.protocol.events import Event
 from roost.protocol.messages import Json
+from roost.store.cursor import of_runs
 from roost.store.store import Store
 
 _OF_RUNS = (
@@ -19,25 +20,22 @@ _OF_RUNS = (
     "run.started",
     "run.finished",
 )
-_WANTED = (
-    f"(type = 'heartbeat.alert' OR type IN {_OF_RUNS} "
-    "AND EXISTS (SELECT 1 FROM runs WHERE runs.session_id = events.session_id))"
-)
 
 
 async def events(request: Request[None]) -> Stream:
     """Follow all runs, from now or from Last-Event-ID."""
-    after, last = position(request), newest(request.host.store)
+    after, last = position(request), request.host.store.log.newest()
     return Stream(_follow(request.host, last if after is None else min(after, last)))
 
 
 async def _follow(host: Host, after: int) -> AsyncGenerator[ServerEvent, None]:
-    with following(host, after, _WANTED) as feed:
+    cursor = of_runs(host.store, after, _OF_RUNS, anywhere=("heartbeat.alert",))
+    with listening(host) as news:
         while True:
-            for event in feed.read():
+            for event in cursor.read():
                 if told := _tell(host.store, event):
                     yield ServerEvent(told[0], told[1] | {"session_id": event.session_id}, event.seq)
-            await feed.wait(KEEP_ALIVE_SECONDS)
+            await news.wait(KEEP_ALIVE_SECONDS)
 
 
 def _tell(store: Store, event: Event) -> tuple[str, Json] | None:

@@ -113,12 +113,10 @@ def _session_for(host: Host, message: NewMessage) -> str | None:
     if not (agent := agent_named(message.agent)):
         return None
     read_agent(host.config.home, agent)
-    rows = host.store.database.query(
-        "SELECT id FROM sessions WHERE agent = ? AND cwd = ? AND origin = ? AND forked_from IS NULL "
-        "AND NOT archived ORDER BY updated_at DESC LIMIT 1",
-        *(agent, str(folder_for(host.config, agent, message.cwd or None)), TRIGGER),
+    standing = host.store.sessions.standing(
+        folder_for(host.config, agent, message.cwd or None), agent, TRIGGER
     )
-    return str(rows[0][0]) if rows else None
+    return standing.id if standing else None
 
 
 def _route(message: NewMessage, session_id: str | None) -> str:

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from roost.core.host import Host
 from roost.core.route import ServerEvent
-from roost.frontends.http.feed import following
+from roost.frontends.http.feed import listening
 from roost.frontends.http.vocabulary import CLOUD_EVENTS, TOOL_EVENTS, approval, tool_status
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.protocol.messages import Json
+from roost.store.cursor import of_session
 from roost.store.runs import Run, RunStatus
-from roost.store.store import Store
 
 _TOLD = (*TOOL_EVENTS, *CLOUD_EVENTS, "text.delta", "model.retry", "approval.requested")
 
@@ -43,28 +43,20 @@ async def stream_of(host: Host, run: Run, after: int, place: Json) -> AsyncGener
     """The run's part of its session's log, then its result. `place` goes back with each approval."""
     store, session_id = host.store, run.session_id or ""
     start = end = None
-    with following(host, after, f"session_id = ? AND type IN {_TOLD}", session_id) as feed:
+    cursor = of_session(store, after, session_id, _TOLD)
+    with listening(host) as news:
         while True:
             run = store.runs.get(run.id)
             if start := start or store.log.find_ref(session_id, run.id):
-                feed.after = max(feed.after, start)
-                end = end or _end_of_turn(store, session_id, start)
-                for event in feed.read(end):
+                cursor.after = max(cursor.after, start)
+                end = end or store.log.end_of_turn(session_id, start)
+                for event in cursor.read(end):
                     if told := _tell(event, place | {"agent": run.agent}):
                         yield ServerEvent(*told, event.seq)
             if run.finished_at:
                 break
-            await feed.wait()
+            await news.wait()
     yield ServerEvent("error" if run.status == "failed" else "done", reply_of(run), end)
-
-
-def _end_of_turn(store: Store, session_id: str, start: int) -> int | None:
-    rows = store.database.query(
-        "SELECT seq FROM events WHERE session_id = ? AND seq > ? AND agent_id = ? "
-        "AND type IN ('turn.finished', 'turn.started') ORDER BY seq LIMIT 1",
-        *(session_id, start, MAIN_AGENT),
-    )
-    return int(rows[0][0]) if rows else None
 
 
 def _tell(event: Event, place: Json) -> tuple[str, Json] | None:

@@ -18,6 +18,7 @@ from roost.frontends.http.app import App
 from roost.frontends.web import (
     attachments,
     chat_routes,
+    folder_routes,
     highlight_routes,
     model_routes,
     pages,
@@ -69,8 +70,8 @@ async def serving(host: Host, port: int, *, on_shutdown: Callable[[], None]) -> 
 def _routes(on_shutdown: Callable[[], None], token: str) -> list[Route]:
     routes = [*lifecycle.routes(on_shutdown), *messages.ROUTES, *sessions.ROUTES, *events.ROUTES]
     routes += manage.ROUTES
-    routes += [*session_routes.ROUTES, *workspace_routes.ROUTES, *highlight_routes.ROUTES]
-    routes += chat_routes.ROUTES
+    routes += [*session_routes.ROUTES, *workspace_routes.ROUTES, *folder_routes.ROUTES]
+    routes += [*highlight_routes.ROUTES, *chat_routes.ROUTES]
     routes += [*pages.routes(token), *attachments.ROUTES]
     routes += model_routes.ROUTES
     routes += search_routes.ROUTES

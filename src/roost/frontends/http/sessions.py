@@ -1,19 +1,17 @@
 """Routes that list, search, follow and delete sessions."""
 
-import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import closing
-from pathlib import Path
 
 from msgspec import Struct
 
-from roost.core.host import Host
+from roost.core.host import Host, in_thread
 from roost.core.route import Request, Route, ServerEvent, Stream
-from roost.frontends.http.feed import following, position
+from roost.frontends.http.feed import listening, position
 from roost.protocol.errors import NotFound
+from roost.store.cursor import of_session
 from roost.store.search import Hit, search
 from roost.store.store import Store
-from roost.store.transcript import SPEECH_EVENTS
+from roost.store.transcript import count_speech
 
 _LOOK_AGAIN_SECONDS = 0.25  # another process cannot wake a reader
 
@@ -44,41 +42,29 @@ def agent_named(name: str | None) -> str:
 async def list_sessions(request: Request[None]) -> SessionList:
     """An agent's sessions, or without `agent` those of none, newest first."""
     agent = agent_named(request.query.get("agent"))
-    return SessionList(await asyncio.to_thread(_list, request.host.store.home, agent))
+    return SessionList(await in_thread(request.host, lambda store: _list(store, agent)))
 
 
-def _list(home: Path, agent: str) -> list[SessionSummary]:
-    count = (
-        f"SELECT count(*) FROM events WHERE session_id = ? AND type IN {SPEECH_EVENTS} "
-        "AND parent_agent_id IS NULL AND CASE WHEN json_valid(data) THEN "
-        "json_extract(data, '$.message.text') != '' "
-        "AND json_extract(data, '$.message.from_harness') IS NOT 1 END"
-    )
-    with closing(Store(home)) as store:
-        return [
-            SessionSummary(
-                id=row.id,
-                title=row.title,
-                created_at=row.created_at,
-                updated_at=row.updated_at,
-                msg_count=store.database.query(count, row.id)[0][0],
-                agent=row.agent,
-                cwd=row.cwd,
-                status=store.status_of(row),
-            )
-            for row in store.sessions.list(None, agent=agent)
-        ]
+def _list(store: Store, agent: str) -> list[SessionSummary]:
+    return [
+        SessionSummary(
+            id=row.id,
+            title=row.title,
+            created_at=row.created_at,
+            updated_at=row.updated_at,
+            msg_count=count_speech(store, row.id),
+            agent=row.agent,
+            cwd=row.cwd,
+            status=store.status_of(row),
+        )
+        for row in store.sessions.list(None, agent=agent)
+    ]
 
 
 async def search_sessions(request: Request[None]) -> SearchResults:
     """Up to 20 messages that hold every word of `q`."""
     query, agent = request.query.get("q", ""), agent_named(request.query.get("agent"))
-    return SearchResults(await asyncio.to_thread(_search, request.host.store.home, query, agent))
-
-
-def _search(home: Path, query: str, agent: str) -> list[Hit]:
-    with closing(Store(home)) as store:
-        return search(store, query, agent=agent)
+    return SearchResults(await in_thread(request.host, lambda store: search(store, query, agent=agent)))
 
 
 async def delete_session(request: Request[None]) -> dict[str, str]:
@@ -97,11 +83,12 @@ async def session_events(request: Request[None]) -> Stream:
 
 
 async def _follow(host: Host, session_id: str, after: int) -> AsyncGenerator[ServerEvent, None]:
-    with following(host, after, "session_id = ?", session_id) as feed:
+    cursor = of_session(host.store, after, session_id)
+    with listening(host) as news:
         while host.store.sessions.get(session_id):
-            for event in feed.read():
+            for event in cursor.read():
                 yield ServerEvent(event.type, event, event.seq)
-            await feed.wait(_LOOK_AGAIN_SECONDS)
+            await news.wait(_LOOK_AGAIN_SECONDS)
 
 
 ROUTES = (

@@ -10,11 +10,11 @@ from roost.core.command import Ask, Say, Switch
 from roost.core.host import folder_for
 from roost.core.route import Request, Route
 from roost.engine.commands import available, is_command
-from roost.frontends.web.chat_log import Outline, Turn
 from roost.frontends.web.chat_state import State, own_runs, starting_mode, state_of
 from roost.protocol.errors import UsageError
 from roost.protocol.operations import Send, Steer
 from roost.settings.config import Config
+from roost.store.outline import Outline, Turn
 from roost.store.runs import Job
 
 TURNS_A_PAGE = 10

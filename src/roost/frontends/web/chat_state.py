@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from roost.core.host import Host
-from roost.frontends.web.chat_log import Outline
 from roost.protocol.messages import Json, Usage
 from roost.settings.load import load_beside
+from roost.store.outline import Outline
 from roost.store.sessions import SessionRow
 
 

@@ -1,32 +1,21 @@
 """Routes that find, name, fork and export sessions, and a stream that tells when the home has changed."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
-from contextlib import closing
-from typing import TypeVar
+from collections.abc import AsyncGenerator
 
 from msgspec import Struct
 
-from roost.core.host import Host
+from roost.core.host import in_thread
 from roost.core.route import Request, Route, ServerEvent, Stream
 from roost.protocol.errors import UsageError
-from roost.store import export, inbox
+from roost.store import export, inbox, overview
 from roost.store.fork import fork
 from roost.store.search import search
 from roost.store.sessions import SessionRow
 from roost.store.store import Store
 
-T = TypeVar("T")
-
 _LOOK_AGAIN_SECONDS = 0.4  # another process cannot wake a reader
 _WATCHED_FILES = ("config.yaml", "trust.json", "workspaces.json", "agents", "skills")
-_WATCHED_ROWS = (
-    "SELECT count(*) FROM sessions",
-    "SELECT id, title, status, pinned, archived, updated_at FROM sessions ORDER BY updated_at DESC LIMIT 200",
-    "SELECT id, status, started_at, delivery FROM runs ORDER BY rowid DESC LIMIT 50",
-    "SELECT id, status FROM runs WHERE finished_at IS NULL",
-    "SELECT * FROM schedules",
-)
 _FORMATS = {"markdown": ("md", export.as_markdown), "json": ("json", export.as_json)}
 _MAX_FOUND = 30
 
@@ -55,16 +44,6 @@ class Findings(Struct):
 class Document(Struct):
     filename: str
     content: str
-
-
-async def in_thread(host: Host, work: Callable[[Store], T]) -> T:
-    """For work that grows with the home: the turns must not wait for it."""
-
-    def run() -> T:
-        with closing(Store(host.store.home)) as store:
-            return work(store)
-
-    return await asyncio.to_thread(run)
 
 
 async def edit_session(request: Request[Edit]) -> SessionRow:
@@ -101,10 +80,9 @@ async def find_sessions(request: Request[None]) -> Findings:
 
 def _find(store: Store, query: str) -> Findings:
     hits, words = search(store, query, limit=10 * _MAX_FOUND), query.casefold().split()
-    titles = store.database.query("SELECT id, title, cwd FROM sessions ORDER BY updated_at DESC")
     found = {
         session_id: Found(session_id, title, cwd, "")
-        for session_id, title, cwd in titles
+        for session_id, title, cwd in overview.titles(store)
         if all(word in title.casefold() for word in words)
     }
     for hit in hits:
@@ -128,10 +106,8 @@ async def _changes(store: Store) -> AsyncGenerator[ServerEvent, None]:
 
 def _state(store: Store) -> object:
     """What the lists show. Streamed text is left out, or every page would load again all through a reply."""
-    rows = [store.database.query(sql) for sql in _WATCHED_ROWS]
-    alive = [store.ownership.is_held(row[0]) for row in rows[1] if row[2] == "running"]
     files = [file.stat().st_mtime_ns for name in _WATCHED_FILES if (file := store.home / name).exists()]
-    return rows, alive, files, [question.request_id for question in inbox.waiting(store)]
+    return overview.fingerprint(store), files, [question.request_id for question in inbox.waiting(store)]
 
 
 ROUTES = (

@@ -1,35 +1,25 @@
-"""Routes that list folders with their sessions, and browse, open, remove and trust them."""
+"""Routes that list folders with their sessions, and open, remove and trust them."""
 
-import asyncio
-import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roost.core.host import Host
+from roost.core.host import Host, in_thread
 from roost.core.route import Request, Route
 from roost.frontends.web import workspaces
-from roost.frontends.web.session_routes import in_thread
+from roost.frontends.web.folder_routes import Folder, existing_folder
 from roost.protocol.errors import NotFound, RoostError, UsageError, describe
 from roost.settings import trust
 from roost.settings.load import load_beside
 from roost.store import inbox
+from roost.store.overview import folders_with_archived
 from roost.store.runs import DAEMON
 from roost.store.sessions import SessionRow, storable
 from roost.store.store import Store
 
 _FIRST_SESSIONS = 6
-_MAX_FOLDERS = 500
-_CHOOSE_FOLDER = (
-    "on run arguments",
-    "activate",
-    "POSIX path of (choose folder default location (POSIX file (item 1 of arguments)))",
-    "end run",
-)
-_CANCELLED = b"(-128)"  # AppleScript's number for it
 
 
 class Changed(RoostError):
@@ -55,23 +45,12 @@ class Overview(Struct):
     waiting: int  # questions
 
 
-class Folder(Struct):
-    path: str
-
-
 class Opening(Folder):
     create: bool = False
 
 
 class Grant(Folder):
     asks: list[str]  # as they were shown
-
-
-class Listing(Folder):
-    parent: str | None
-    folders: list[str]
-    more: bool
-    has_dialog: bool
 
 
 async def overview(request: Request[None]) -> Overview:
@@ -83,7 +62,7 @@ async def overview(request: Request[None]) -> Overview:
 def _overview(host: Host, store: Store, limit: int, archived: bool) -> Overview:
     folders, recent = _listed(host, store)
     if archived:
-        holding = {row[0] for row in store.database.query("SELECT DISTINCT cwd FROM sessions WHERE archived")}
+        holding = folders_with_archived(store)
         folders = [folder for folder in folders if folder in holding]
     shown = []
     for folder in folders[:limit]:
@@ -116,7 +95,7 @@ def _marked(store: Store, rows: Sequence[SessionRow]) -> list[SessionRow]:
 
 def _needs(host: Host, folder: str) -> tuple[list[str], str | None]:
     try:
-        config = load_beside(host.config, _folder(folder))
+        config = load_beside(host.config, existing_folder(folder))
     except (RoostError, OSError) as error:
         return [], describe(error)
     return [] if config.trusted else trust.describe(config.asks), None
@@ -128,10 +107,10 @@ async def open_workspace(request: Request[Opening]) -> Folder:
     if request.body.create:
         new = Path(given)
         try:
-            (_folder(str(new.parent)) / new.name).mkdir()
+            (existing_folder(str(new.parent)) / new.name).mkdir()
         except OSError as error:
             raise UsageError(f"Cannot create {given}: {error.strerror}.") from None
-    folder = storable(_folder(given))
+    folder = storable(existing_folder(given))
     workspaces.add(request.host.store.home, folder)
     return Folder(folder)
 
@@ -147,55 +126,11 @@ async def remove_workspace(request: Request[None]) -> dict[str, str]:
 
 async def trust_workspace(request: Request[Grant]) -> dict[str, str]:
     """Trust a folder with the `asks` that `GET /workspaces` gave. 409 if it now asks for something else."""
-    config = load_beside(request.host.config, _folder(request.body.path))
+    config = load_beside(request.host.config, existing_folder(request.body.path))
     if trust.describe(config.asks) != request.body.asks:
         raise Changed("The folder's settings have changed since they were shown. Review them again.")
     trust.grant(config.home, config.cwd, config.asks)
     return {"status": "trusted"}
-
-
-async def browse(request: Request[None]) -> Listing:
-    """The first 500 folders in `path` (your home by default) that are not hidden."""
-    folder = _folder(request.query.get("path") or "~")
-    names = await asyncio.to_thread(_folders_in, folder)
-    parent = None if folder == folder.parent else storable(folder.parent)
-    has_dialog = shutil.which("osascript") is not None
-    return Listing(storable(folder), parent, names[:_MAX_FOLDERS], len(names) > _MAX_FOLDERS, has_dialog)
-
-
-def _folders_in(folder: Path) -> list[str]:
-    try:
-        names = [name for name in os.listdir(folder) if name[0] != "." and os.path.isdir(folder / name)]
-    except OSError as error:
-        raise UsageError(f"Cannot read {folder}: {error.strerror}.") from None
-    return sorted(map(storable, names), key=str.casefold)
-
-
-async def choose(request: Request[Folder]) -> dict[str, str | None]:
-    """Show macOS's folder dialog, starting in `path`. The answer's `path` is null if it was cancelled."""
-    start = _folder(request.body.path)
-    if (program := shutil.which("osascript")) is None:
-        raise UsageError("Only macOS has a folder dialog.")
-    script = [word for line in _CHOOSE_FOLDER for word in ("-e", line)]
-    pipe = asyncio.subprocess.PIPE
-    dialog = await asyncio.create_subprocess_exec(program, *script, start, stdout=pipe, stderr=pipe)
-    try:
-        chosen, complaint = await dialog.communicate()
-    finally:
-        if dialog.returncode is None:
-            dialog.kill()
-    if dialog.returncode and _CANCELLED not in complaint:
-        raise RoostError(f"The folder dialog failed: {complaint.decode(errors='replace').strip()}")
-    return {"path": chosen.decode(errors="replace").removesuffix("\n") or None}
-
-
-def _folder(given: str) -> Path:
-    folder = os.path.expanduser(given)
-    if not os.path.isabs(folder):
-        raise UsageError("Give the folder's whole path, starting with / or ~.")
-    if not os.path.isdir(folder):
-        raise NotFound(f"There is no folder {given}.")
-    return Path(folder).resolve()
 
 
 def _limit(query: Mapping[str, str], default: int) -> int:
@@ -213,6 +148,4 @@ ROUTES = (
         "GET", "/workspaces/sessions", folder_sessions, returns=Sessions, query=("path", "limit", "archived")
     ),
     Route("POST", "/workspaces/trust", trust_workspace, Grant),
-    Route("GET", "/folders", browse, returns=Listing, query=("path",)),
-    Route("POST", "/folders/choose", choose, Folder),
 )

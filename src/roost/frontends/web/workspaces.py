@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from roost.protocol.errors import ConfigError
 from roost.settings.files import read_text, write_text
 from roost.store.database import timestamp
+from roost.store.overview import used_folders
 from roost.store.sessions import storable
 from roost.store.store import Store
 
@@ -24,8 +25,7 @@ def listed(store: Store, started_in: Path | None) -> tuple[list[str], list[str]]
     """The folders, last used first, and the ones removed lately. New work in a removed one brings it back."""
     record = _read(store.home)
     used = {storable(started_in): "0"} if started_in else {}  # older than any time
-    with_sessions = store.database.query("SELECT cwd, max(updated_at) FROM sessions WHERE turns GROUP BY cwd")
-    for folder, when in (*with_sessions, *record.opened.items()):
+    for folder, when in (*used_folders(store), *record.opened.items()):
         used[folder] = max(when, used.get(folder, ""))
     shown = {folder: when for folder, when in used.items() if when > record.removed.get(folder, "")}
     recent = [folder for folder in reversed(record.removed) if folder not in shown]

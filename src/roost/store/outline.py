@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from roost.frontends.http.feed import Feed, newest
 from roost.protocol.events import MAIN_AGENT, Event
+from roost.store.cursor import Cursor
 from roost.store.store import Store
 
 # The deltas of a request that was answered are in its response.
@@ -26,7 +26,7 @@ class Outline:
 
     def __init__(self, store: Store, session_id: str) -> None:
         self._store, self._session_id = store, session_id
-        self.end = newest(store)
+        self.end = store.log.newest()
         self.started = 0
         self.turns: dict[int, list[range]] = {0: []}
         marks = [(seq, 0) for seq, _ in self._values("turn.started", "NULL")]
@@ -46,7 +46,7 @@ class Outline:
     def read(self, number: int) -> Turn:
         events: list[Event] = []
         for part in self.turns[number]:
-            events += Feed(self._store, part.start - 1, _SHOWN, [self._session_id]).read(part.stop - 1)
+            events += Cursor(self._store, part.start - 1, _SHOWN, self._session_id).read(part.stop - 1)
         return Turn(number, events)
 
     def latest(self, type: str, field: str, **having: str) -> tuple[int, Any]:

@@ -1,0 +1,31 @@
+"""Questions about a whole home, which the lists of a page ask."""
+
+from roost.store.store import Store
+
+_WATCHED_ROWS = (
+    "SELECT count(*) FROM sessions",
+    "SELECT id, title, status, pinned, archived, updated_at FROM sessions ORDER BY updated_at DESC LIMIT 200",
+    "SELECT id, status, started_at, delivery FROM runs ORDER BY rowid DESC LIMIT 50",
+    "SELECT id, status FROM runs WHERE finished_at IS NULL",
+    "SELECT * FROM schedules",
+)
+
+
+def fingerprint(store: Store) -> object:
+    """Differs once sessions, runs or schedules have changed, or a turn's process has died."""
+    rows = [store.database.query(sql) for sql in _WATCHED_ROWS]
+    return rows, [store.ownership.is_held(row[0]) for row in rows[1] if row[2] == "running"]
+
+
+def titles(store: Store) -> list[tuple[str, str, str]]:
+    """Every session's id, title and folder, newest first."""
+    return store.database.query("SELECT id, title, cwd FROM sessions ORDER BY updated_at DESC")
+
+
+def used_folders(store: Store) -> list[tuple[str, str]]:
+    """Each folder that has had a turn, and when it last had one."""
+    return store.database.query("SELECT cwd, max(updated_at) FROM sessions WHERE turns GROUP BY cwd")
+
+
+def folders_with_archived(store: Store) -> set[str]:
+    return {cwd for (cwd,) in store.database.query("SELECT DISTINCT cwd FROM sessions WHERE archived")}
