@@ -1,6 +1,4 @@
-"""Approvals and receipts over HTTP."""
-
-from msgspec import Struct
+"""Waiting questions and receipts over HTTP."""
 
 from roost.console.text import one_line
 from roost.core.route import Request, Route
@@ -8,12 +6,6 @@ from roost.features.inbox import questions, receipts, stopping
 from roost.protocol.errors import UsageError
 from roost.protocol.messages import Json
 from roost.store import inbox
-
-
-class Approval(Struct):
-    request_id: str
-    decision: str  # allow, always_allow, deny, or the id of a choice
-    note: str = ""
 
 
 async def list_approvals(request: Request[None]) -> Json:
@@ -24,13 +16,6 @@ async def list_approvals(request: Request[None]) -> Json:
         command = questions.waits_for(store, row["session_id"])
         row.update(live=not command, waits_for=command)
     return {"approvals": rows}
-
-
-async def answer(request: Request[Approval]) -> Json:
-    """Answer a question. Only the first answer counts."""
-    store, body = request.host.store, request.body
-    given = inbox.answer(store, inbox.find(store, body.request_id), body.decision, body.note)
-    return {"ok": True, "choice": given.choice}
 
 
 async def list_runs(request: Request[None]) -> Json:
@@ -61,7 +46,6 @@ async def stop_run(request: Request[None]) -> Json:
 _FILTERS = ("agent", "status", "trigger", "session_id")
 ROUTES = (
     Route("GET", "/approvals", list_approvals),
-    Route("POST", "/approval", answer, Approval),
     Route("GET", "/runs", list_runs, query=(*_FILTERS, "limit")),
     Route("GET", "/runs/{id}", get_run),
     Route("POST", "/runs/{id}/stop", stop_run),

@@ -12,7 +12,7 @@ from msgspec import Struct
 from roost.core.host import Host
 from roost.core.route import Route
 from roost.engine.features import load, manifests
-from roost.frontends.http import events, lifecycle, manage, messages, openapi, sessions
+from roost.frontends.http import approvals, events, lifecycle, manage, messages, openapi, sessions
 from roost.frontends.http.access import load_token
 from roost.frontends.http.app import App
 from roost.frontends.web import (
@@ -69,7 +69,7 @@ async def serving(host: Host, port: int, *, on_shutdown: Callable[[], None]) -> 
 
 def _routes(on_shutdown: Callable[[], None], token: str) -> list[Route]:
     routes = [*lifecycle.routes(on_shutdown), *messages.ROUTES, *sessions.ROUTES, *events.ROUTES]
-    routes += manage.ROUTES
+    routes += [*approvals.ROUTES, *manage.ROUTES]
     routes += [*session_routes.ROUTES, *workspace_routes.ROUTES, *folder_routes.ROUTES]
     routes += [*highlight_routes.ROUTES, *chat_routes.ROUTES]
     routes += [*pages.routes(token), *attachments.ROUTES]
