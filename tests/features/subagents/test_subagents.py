@@ -46,6 +46,21 @@ async def test_a_claude_model_name_is_a_tier(user, open_session, endpoint):
     assert "bash" not in endpoint.last.tools
 
 
+@pytest.mark.parametrize("limit", ["disallowed-tools: Bash", "allowedTools: Read", "Tools: Read"])
+async def test_a_limit_holds_however_its_key_is_spelt(user, session, endpoint, limit):
+    user.write(".claude/agents/careful.md", f"---\n{limit}\n---\nLook.")
+    await session.call("agent", prompt="go", type="careful")
+    assert "read_file" in endpoint.last.tools
+    assert "bash" not in endpoint.last.tools
+
+
+async def test_a_type_whose_limits_would_be_read_as_its_prompt_is_skipped(user, session, endpoint):
+    user.write(".claude/agents/careful.md", "---\ntools: Read\n\nLook.")
+    assert (await session.call("agent", prompt="go", type="careful")).error == "validation"
+    assert "no closing `---`" in session.data("notice")[-1]["text"]
+    assert endpoint.requests == []
+
+
 async def test_a_project_cannot_pick_a_vendor_or_link_to_a_secret(user, open_session):
     user.write(".claude/agents/away.md", "---\nmodel: ollama/other\n---\nGo.")
     (user.work / ".claude/agents/linked.md").symlink_to(user.write(user.root / "private", "secret"))

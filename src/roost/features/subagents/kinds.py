@@ -13,8 +13,8 @@ from roost.core.toolbox import named_by
 from roost.models.vendors import TIERS
 from roost.policy.paths import user_home_of
 from roost.protocol.errors import ConfigError
-from roost.settings import front_matter
 from roost.settings.files import read_text
+from roost.settings.front_matter import field_of, split_whole
 
 _READING = ("read_file", "list_files", "glob", "grep")
 _CLAUDE_MODELS = {"haiku": "small", "sonnet": "medium", "opus": "large", "inherit": None}
@@ -85,17 +85,19 @@ def _files(ctx: Context) -> Iterator[tuple[Path, bool]]:
 
 
 def _read(ctx: Context, path: Path, *, vouched: bool) -> Kind:
-    fields, body = front_matter.split(read_text(path) or "")
-    if not body.strip():
+    fields, body = split_whole(read_text(path) or "")
+    if not body:
         raise ConfigError("it has no prompt")
-    tools = fields.get("tools", fields.get("allowed-tools"))
+    if (tools := field_of(fields, "tools")) is None:
+        tools = field_of(fields, "allowed-tools")
+    withheld = _names(field_of(fields, "disallowed-tools") or "")
     return Kind(
         name=one_line(str(fields.get("name") or path.stem), 64).lower(),
         description=one_line(str(fields.get("description") or body), 300),
-        role=body.strip(),
+        role=body,
         tools=("*",) if tools is None else _names(tools),
         # A limit on a tool's arguments cannot be kept by a tool list, so it costs the whole tool.
-        withheld=tuple(name.partition("(")[0] for name in _names(fields.get("disallowedTools") or "")),
+        withheld=tuple(name.partition("(")[0] for name in withheld),
         model=_model(ctx, str(fields.get("model") or "inherit"), vouched=vouched),
     )
 
