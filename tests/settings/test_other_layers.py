@@ -66,6 +66,12 @@ def test_mcp_json_needs_trust_and_one_bad_server_spoils_no_other(user, load):
     assert len(config.warnings) == 2
 
 
+@pytest.mark.parametrize("pasted", ["  // my servers", "```json"])
+def test_a_comment_or_fence_in_mcp_json_is_named_with_its_line(user, load, pasted):
+    user.write(".mcp.json", f'\n{pasted}\n{{"mcpServers": {{}}}}')
+    assert "remove line 2, since JSON has no comments" in load().warnings[0]
+
+
 def test_a_folder_in_place_of_mcp_json_is_no_fault(user, load):
     (user.work / ".mcp.json").mkdir()
     assert load().warnings == ()

@@ -72,10 +72,18 @@ def _read_section(path: Path, name: str) -> Tree:
     try:
         section = msgspec.json.decode(text, type=dict[str, Any]).get(name) or {}
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ConfigError(f"{path} must hold a JSON object: {error}") from None
+        raise ConfigError(f"{path} must hold a JSON object: {error}{_hint(text)}") from None
     if not isinstance(section, dict):
         raise ConfigError(f"{path}: `{name}` must be an object")
     return section
+
+
+def _hint(text: str) -> str:
+    """What pasting commonly leaves behind, which the parser calls only an invalid character."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith(("//", "/*", "#", "```")):
+            return f"; remove line {number}, since JSON has no comments or Markdown fences"
+    return ""
 
 
 def _translate(written: Any, anchor: str, *, tightens: bool) -> list[RuleEntry]:
