@@ -101,13 +101,12 @@ async def attempt(client, config, limits, prompt, folder, events):
     return Outcome("max_steps", text, usage, 0, steps=limits.max_steps)
 
 
-def serve(weights, key):
+def serve(weights, key, threads):
     parameters = xllamacpp.CommonParams()
     parameters.model.path = str(weights)
     parameters.hostnames, parameters.port = ["127.0.0.1"], 0
     parameters.api_keys, parameters.cors_origins = [key], ""
     parameters.n_ctx, parameters.n_parallel, parameters.verbosity = 8192, 1, 1
-    threads = min(psutil.cpu_count(logical=False) or 1, 8)
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
     parameters.chat_template = Path(__file__).with_suffix(".jinja").read_text()
     return xllamacpp.Server(parameters)
@@ -122,8 +121,9 @@ async def main():
     args = parser.parse_args()
     own = load_config(Path.cwd(), os.environ)
     fenced = load_config(Path.cwd(), os.environ, fence(own, [args.suite]))
+    threads = own.settings.local.threads or min(psutil.cpu_count(logical=False) or 1, 8)
     key = os.urandom(24).hex()
-    server = serve(find_weights(FALLBACK, Path.cwd(), print), key)
+    server = serve(find_weights(FALLBACK, Path.cwd(), print), key, threads)
     # llama.cpp drops a connection after a reply without saying so.
     client = openai.AsyncOpenAI(
         base_url=f"{server.listening_address}/v1",

@@ -2,13 +2,11 @@
 
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from roost.features.coaching.desk import Desk, fence, fenced, literal, shown
 from roost.features.coaching.merging import restore_lost_lines
 from roost.tools.files.syntax import syntax_error
-
-Draft = tuple[str, str]  # a path and its new text
 
 _ROLE = (
     "You edit files. You change only what is asked, keep every other line, "
@@ -18,9 +16,9 @@ _ROOM_TO_GROW = 200  # tokens
 
 
 async def whole_file(
-    desk: Desk, paths: Sequence[str], texts: Mapping[str, str], preface: str, *, vary: bool
-) -> Draft | None:
-    path, before = paths[0], texts.get(paths[0], "")
+    desk: Desk, path: str, texts: Mapping[str, str], preface: str, *, vary: bool = False
+) -> str | None:
+    before = texts.get(path, "")
     marks = fence(before)
     opening = f"Here is {path}{' with the smallest change that does this' if before else ''}:\n{marks}\n"
     grammar = f'root ::= {literal(opening)} line+ "{marks}"\n'
@@ -32,23 +30,22 @@ async def whole_file(
 
 
 async def by_line(
-    desk: Desk, paths: Sequence[str], texts: Mapping[str, str], preface: str, *, vary: bool
-) -> Draft | None:
-    places: dict[str, tuple[str, int]] = {}
-    for path in paths:
-        for index, line in enumerate(texts[path].split("\n")):
-            if line.strip() and line.strip().isprintable():
-                places.setdefault(line.strip(), (path, index))
+    desk: Desk, path: str, texts: Mapping[str, str], preface: str, blamed: set[str]
+) -> str | None:
+    """The line that it picks joins `blamed`, and is not offered again."""
+    lines = texts[path].split("\n")
+    stripped = [line.strip() for line in lines]
+    places = [line for line in dict.fromkeys(stripped) if line and line.isprintable() and line not in blamed]
     if not places:
         return None
     grammar = f'root ::= "The line to change is `" {literal(*places)} "`. It should be:\\n```" [a-z]* "\\n" '
     grammar += r'([^`\n] [^\n]* "\n"){1,4} "```"'
-    reply = await desk.draft(_ROLE, shown(texts) + preface + desk.request, grammar, _ROOM_TO_GROW, vary=vary)
+    reply = await desk.draft(_ROLE, shown(texts) + preface + desk.request, grammar, _ROOM_TO_GROW)
     chosen, new = re.search(r"`(.+)`\. It should be:", reply), fenced(reply)
     if chosen is None or chosen[1] not in places or new is None:
         return None
-    path, index = places[chosen[1]]
-    lines = texts[path].split("\n")
+    blamed.add(chosen[1])
+    index = stripped.index(chosen[1])
     indent, end = _indent(lines[index]), index + 1
     if "\n" in new and new.split("\n")[0].strip() == chosen[1]:  # it named a block by its first line
         while end < len(lines) and len(_indent(lines[end])) > len(indent):
@@ -61,6 +58,6 @@ def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _usable(path: str, before: str, after: str) -> Draft | None:
+def _usable(path: str, before: str, after: str) -> str | None:
     unchanged = after.strip() in ("", before.strip())
-    return None if unchanged or syntax_error(path, after) else (path, after)
+    return None if unchanged or syntax_error(path, after) else after

@@ -24,7 +24,7 @@ _EDITING = _STORING | _set(
     "add adjust append bump change combine comment convert correct decrease define delete disable drop edit",
     "enable fill fix format generate implement increase insert join lower mark merge modify move point",
     "prepend raise reduce refactor remove rename repair replace rewrite set swap switch sync take tick",
-    "translate turn uncomment update use",
+    "translate turn uncomment update use amend bring extend flip pin restore revert shorten",
 )
 _RUNNING = _set(
     "archive back chmod clean clear clone commit compile compress copy count decompress dedupe deduplicate",
@@ -32,7 +32,7 @@ _RUNNING = _set(
 )
 _ASKING = _set(
     "are check describe did do does explain find give how is list look read see show summarise summarize",
-    "tell what when where which who whom whose why",
+    "tell what when where which who whom whose why cat compare open print report review search",
 )
 _FILLING = _set(
     "all and any can could file files for from has have into its just line lines more need not one only our",
@@ -42,7 +42,7 @@ _FILLING = _set(
 _QUOTED = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^”]+”|(?<!\w)'[^']+'(?!\w)")
 _CLAUSE = re.compile(r"[.!?;:,](?:\s+|$)|\n|\s(?:and|then|but|so|-|–|—)\s")
 _POLITE = re.compile(
-    r"^(?:(?:please|just|now|also|and|then|(?:can|could|would|will) you|let's|go ahead|help me"
+    r"^(?:(?:please|just|now|also|and|then|so|but|(?:can|could|would|will) you|let's|go ahead|help me"
     r"|(?:i|we)(?: need| want|'d like| would like)(?: you)? to)\s+)+"
 )
 _PLACES = r"(?:files?|folders?|director(?:y|ies))\b"
@@ -65,8 +65,11 @@ _COMPUTED = _any(
     rf"list (?:\S+ ){{0,3}}?{_PLACES}|git [a-z]",
 )
 _PART_OF_A_FILE = _any(r"copy the (?:[^\s.]+ )+from \S+\.\w|sort (?:it |that |this )?out\b")
-_WIDE = _any(r"everywhere|throughout|wherever|across|all\b|both|each\b|every\b|callers?|uses\b|references")
-_REMOVAL = _any(r"remove|delete|drop|strip|cut\b|out of|move\b|no longer|any ?more|duplicate")
+_REPLACING = _any(
+    r"renam|replac|from \S+ to ",
+    r"(?:everywhere|throughout|wherever|across|(?:all|both|each|every) (?:\S+ )?(?:file|page|use|call|ref))",
+)
+_REMOVAL = _any(r"remove|delete|drop|strip|cut\b|out of|no longer|any ?more|duplicate")
 
 
 def intent_of(request: str) -> Intent | None:
@@ -77,6 +80,8 @@ def intent_of(request: str) -> Intent | None:
         return None
     if _WHOLE_FILES.search(plain) and verbs & (_EDITING | _RUNNING):
         return "command"
+    if "move" in verbs:
+        return None  # text that leaves one place for another is two changes, and must not be lost between
     if is_repair(request) or _PART_OF_A_FILE.search(plain):
         return "edit"
     if _COMPUTED.search(plain) or (verbs & _RUNNING and verbs & _EDITING <= _STORING):
@@ -85,7 +90,9 @@ def intent_of(request: str) -> Intent | None:
         return "edit"
     if "?" in plain or verbs & _ASKING or re.search(r"\bi need\b", plain):
         return "question"
-    return "edit" if re.search(r"\b(?:should|needs? to|must) ", plain) else None
+    return (
+        "edit" if re.search(r"\b(?:should|needs? to|must|typo|misspel|instead|out of date)", plain) else None
+    )
 
 
 def is_repair(request: str) -> bool:
@@ -94,8 +101,8 @@ def is_repair(request: str) -> bool:
     return bool(_BROKEN.search(plain) and _MENDING.search(plain))
 
 
-def is_wide(request: str) -> bool:
-    return bool(_WIDE.search(_plain(request)))
+def is_replacement(request: str) -> bool:
+    return bool(_REPLACING.search(_plain(request)))
 
 
 def asks_removal(request: str) -> bool:

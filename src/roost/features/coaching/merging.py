@@ -9,6 +9,8 @@ from roost.features.coaching.intent import asks_removal, words
 def restore_lost_lines(before: str, after: str, request: str) -> str:
     """`after`, with the lines put back that the request gives no reason to remove."""
     old, new = before.split("\n"), after.rstrip("\n").split("\n")
+    if _repeats_itself(old, new):
+        del new[len(old) :]
     about = words(request) if asks_removal(request) else set()
     merged: list[str] = []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
@@ -20,12 +22,19 @@ def restore_lost_lines(before: str, after: str, request: str) -> str:
     return "\n".join(new if about and merged == old else merged)
 
 
+def _repeats_itself(old: list[str], new: list[str]) -> bool:
+    """Every line still stands, changed or not, and then some of them come again."""
+    again = new[len(old) :]
+    in_place = all(get_close_matches(one, [other]) for one, other in zip(old, new, strict=False))
+    return in_place and new[: len(old)] != old and set(again) <= set(old) and old[-1] not in again
+
+
 def _lost(old: list[str], written: list[str]) -> list[str]:
     """The end of `old` that `written` does not stand for."""
     if not written:
         return old
-    alike = [index for index, line in enumerate(old) if line.strip() and get_close_matches(line, written)]
-    for index in range(alike[-1] + 1 if alike else len(written), len(old)):
+    alike = [old.index(near) for line in written if line.strip() for near in get_close_matches(line, old, 1)]
+    for index in range(max(alike) + 1 if alike else len(written), len(old)):
         if not old[index][:1].isspace():  # an indented line may have been folded into the new ones
             return old[index:]
     return []

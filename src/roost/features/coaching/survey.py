@@ -14,8 +14,12 @@ MAX_FILE = 4000  # bytes
 MAX_TOTAL = 6000
 MAX_FILES = 5
 _ENTRIES_SCANNED = 300
+_NAMES_LISTED = 25
 _SKIPPED = ("node_modules", "__pycache__", "venv")
 _NAME = re.compile(r"[\w.~/-]*[\w/]")
+_MAKING = re.compile(
+    r"(?i)\b(?:creat|sav|writ|put|combin|merg|join|generat|convert|make an?|new file|called)"
+)
 
 
 class Survey:
@@ -27,8 +31,14 @@ class Survey:
         self._texts = {path: text for path in {*self.files, *self.named} if (text := self._peek(path))}
 
     @property
+    def listing(self) -> str:
+        return f"The current folder holds: {', '.join(self.files[:_NAMES_LISTED]) or 'nothing'}\n\n"
+
+    @property
     def new_names(self) -> list[str]:
         """The files that the request wants made."""
+        if self.named and not _MAKING.search(self._request):
+            return []  # then a name that is no file is text to put in one
         lead = r"(?i)\b(?:create|make|write|add|generate|to|into|in|as|called|named|file|an?|new)\s+[`'\"]?"
         names = re.findall(lead + r"([\w./-]*\w\.[a-z]{1,5}|\.[a-z]{3,})(?![\w@(])", self._request)
         absent = [name for name in names if not self._meant_by(os.path.normpath(name))]
@@ -55,10 +65,13 @@ class Survey:
             ]
         return found[start:]
 
-    def holding(self, term: str) -> list[str]:
-        folders = self._folders() or ["."]
-        inside = (path for path in self.files if any(map(PurePath(path).is_relative_to, folders)))
-        return [path for path in inside if term in self._texts.get(path, "")]
+    @property
+    def is_complete(self) -> bool:
+        """Whether every file in question was looked into."""
+        return len(self.files) < _ENTRIES_SCANNED and all(map(self.fits, self._in_question()))
+
+    def holding(self, text: re.Pattern[str]) -> list[str]:
+        return [path for path in self._in_question() if text.search(self._texts.get(path, ""))]
 
     def within_budget(self, paths: Iterable[str]) -> list[str]:
         kept, room = [], MAX_TOTAL
@@ -67,6 +80,12 @@ class Survey:
                 kept.append(path)
                 room -= len(self._texts.get(path, ""))
         return kept[:MAX_FILES]
+
+    def _in_question(self) -> list[str]:
+        if folders := self._folders():
+            return [path for path in self.files if any(map(PurePath(path).is_relative_to, folders))]
+        beyond = re.search(r"(?i)\b(?:renam|everywhere|wherever|across|throughout|call|every)", self._request)
+        return self.named if self.named and not beyond else self.files
 
     def _folders(self) -> list[str]:
         parents = {str(parent) for path in self.files for parent in PurePath(path).parents}
