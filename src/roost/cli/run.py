@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from roost.cli.opening import composer, enter, listener_for
 from roost.console.flags import add_session_flags
 from roost.frontends.plain import PlainDoor
-from roost.frontends.run import run_once, with_piped_input
+from roost.frontends.run import Task, run_once, with_piped_input
 from roost.settings.config import Config
 from roost.settings.options import Options
 
@@ -18,8 +18,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     async def work(config: Config, options: Options) -> int:
         door = PlainDoor(listener_for(args))
-        text = await with_piped_input(door.stdin, " ".join(args.prompt))
+        prompt = " ".join(args.prompt)
+        text = await with_piped_input(door.stdin, prompt)
         compose = await composer(args, config)
-        return await run_once(door, config, options, compose(text), args.once)
+        return await run_once(door, config, options, Task(prompt, text, compose), args.once)
 
     return enter(args, work, resume_latest=args.resume, chatting=False)

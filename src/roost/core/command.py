@@ -38,5 +38,6 @@ class Command(Struct, frozen=True):
     summary: str
     load: Callable[[], CommandHandler]
     while_busy: bool = False  # as in `Entry`
+    needs_chat: bool = False  # built in, and starts no turn
     # For a plugin's command: given a manifest's command of the same name, the handler to run in its place.
     take_over: Callable[["Command"], CommandHandler] | None = None

@@ -10,6 +10,7 @@ class Entry(Struct, frozen=True):
     target: str
     summary: str
     while_busy: bool = False  # a slash command that may run beside a turn; it must answer with `Say`
+    starts_turn: bool = False  # a slash command that answers with `Ask`, so `roost run` takes it too
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -25,6 +25,11 @@ def is_command(line: str) -> bool:
     return _parse(line) is not None
 
 
+def slash_name(line: str) -> str | None:
+    match = _COMMAND.fullmatch(line.strip())
+    return match[1] if match else None
+
+
 def runs_while_busy(line: str) -> bool:
     """Whether `run_command` takes this line while a turn is running."""
     name, _ = _parse(line) or ("", "")
@@ -91,7 +96,8 @@ def _parse(line: str) -> tuple[str, str] | None:
 
 
 def _built_in() -> dict[str, Command]:
-    return features.commands() | {"help": Command("List the commands", lambda: _help, while_busy=True)}
+    listing = Command("List the commands", lambda: _help, while_busy=True, needs_chat=True)
+    return features.commands() | {"help": listing}
 
 
 async def _help(ctx: Context, _: str) -> Say:

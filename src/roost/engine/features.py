@@ -45,7 +45,12 @@ def offers() -> Iterator[Offer]:
 
 def commands() -> dict[str, Command]:
     return {
-        name: Command(entry.summary, partial(load, package, entry.target), entry.while_busy)
+        name: Command(
+            entry.summary,
+            partial(load, package, entry.target),
+            entry.while_busy,
+            needs_chat=not entry.starts_turn,
+        )
         for package, manifest in manifests().items()
         for name, entry in manifest.commands.items()
     }

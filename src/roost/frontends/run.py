@@ -1,11 +1,22 @@
 """One turn, for a person or a script."""
 
 import asyncio
+import os
+from collections.abc import Callable
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from roost.core.command import Ask
+from roost.core.context import Context
+from roost.engine.commands import available, run_command, slash_name
+from roost.engine.conversation import Conversation, unsaved_finish
+from roost.engine.features import manifests
 from roost.frontends.plain import EXIT_CODES, PlainDoor
 from roost.frontends.printer import progress
 from roost.frontends.stdin import Stdin
 from roost.protocol.errors import UsageError
+from roost.protocol.events import Outcome
 from roost.protocol.operations import Send
 from roost.settings.config import Config
 from roost.settings.options import Options
@@ -13,14 +24,51 @@ from roost.settings.options import Options
 PIPE_PATIENCE = 3.0
 
 
-async def run_once(door: PlainDoor, config: Config, options: Options, message: Send, delay: float) -> int:
+class Task(Struct, frozen=True):
+    prompt: str  # from the command line; only this can name a slash command
+    text: str  # with the piped input
+    compose: Callable[[str], Send]  # adds the attachments
+
+
+async def run_once(door: PlainDoor, config: Config, options: Options, task: Task, delay: float) -> int:
+    message = task.compose(task.text)
+
     async def turn() -> int:
         async with door.open(config, options) as conversation:
+            is_command = _names_a_command(conversation.ctx, task.prompt)
             await asyncio.sleep(delay)
-            outcome = await conversation.send(message)
+            outcome = await (_obey(door, conversation, task) if is_command else conversation.send(message))
         return EXIT_CODES[outcome.finish_reason]
 
     return await door.run(turn())
+
+
+def _names_a_command(ctx: Context, prompt: str) -> bool:
+    """Scripts pass on text that others wrote, so it must not reach /shell, /approve and their like."""
+    if (name := slash_name(prompt)) is None:
+        return False
+    command = available(ctx).get(name)
+    if command is None and not os.path.lexists(f"/{name}"):
+        progress(f"There is no command /{name}, so the prompt goes to the model as it is.")
+    if command and command.needs_chat:
+        twin = f", or run `roost {name}`" if any(name in found.cli for found in manifests().values()) else ""
+        raise UsageError(
+            f"/{name} is no task for `roost run`. Use it in `roost chat`{twin}. "
+            "To send these words to the model, pipe them into `roost run -`."
+        )
+    return command is not None
+
+
+async def _obey(door: PlainDoor, conversation: Conversation, task: Task) -> Outcome:
+    result = await run_command(conversation, task.text)
+    if isinstance(result, Ask):
+        return await conversation.send(replace(task.compose(result.prompt), call=result.call))
+    # A plugin's command may answer by itself. The output is that of a turn with no steps.
+    outcome = Outcome("stop", result.text)
+    finish = unsaved_finish(outcome, conversation.session.id)
+    door.show(replace(finish, type="text.delta", data={"text": result.text}))
+    door.show(finish)
+    return outcome
 
 
 async def with_piped_input(stdin: Stdin, prompt: str) -> str:

@@ -4,7 +4,11 @@ from roost.core.manifest import Entry, Manifest
 
 MANIFEST = Manifest(
     tools={"research": Entry("tool:Research", "Research a topic on the web and write a cited report")},
-    commands={"research": Entry("commands:research", "Research a topic on the web, with checked citations")},
+    commands={
+        "research": Entry(
+            "commands:research", "Research a topic on the web, with checked citations", starts_turn=True
+        )
+    },
     plugin="plugin:Delivery",
     wake_on=("after_tool",),
     order=-10,  # it takes the report before a long result is cut
