@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from roost.cli.main import split_command
+from roost.protocol.errors import UsageError
 from tests.support.endpoint import call, fail, say
 from tests.support.user import ROOST, until
 
@@ -18,6 +19,8 @@ from tests.support.user import ROOST, until
         (["--model", "chat", "run", "hi"], "run", ["--model", "chat", "hi"]),
         (["--resume", "2"], "chat", ["--session", "2"]),
         (["--resume", "go on"], "run", ["--resume", "go on"]),
+        (["--dry-run", "sync"], "sync", ["--dry-run"]),
+        (["--model=x", "sesions"], "sesions", ["--model=x"]),
         (["-v"], "version", []),
         (["--setup"], "setup", []),
     ],
@@ -84,3 +87,9 @@ def test_sigterm_ends_the_stream_with_one_last_event(user, endpoint):
     process.terminate()
     types = [json.loads(line)["type"] for line in process.communicate()[0].splitlines()]
     assert (process.returncode, types.index("turn.finished")) == (130, len(types) - 1)
+
+
+@pytest.mark.parametrize("argv", [["-p", "hi"], ["--port", "8000", "serve"], ["--modle=x", "hi"]])
+def test_an_unknown_flag_before_a_word_is_named(argv):
+    with pytest.raises(UsageError, match=f"^{argv[0].partition('=')[0]} is not a flag"):
+        split_command(argv)

@@ -74,15 +74,23 @@ def split_command(argv: list[str]) -> tuple[str, list[str]]:
     add_common_flags(flags)
     add_session_flags(flags)
     takes_value = {name for action in flags._actions if action.nargs != 0 for name in action.option_strings}
-    position = 0
+    known = {name for action in flags._actions for name in action.option_strings}
+    position, strange = 0, []
     while position < len(argv) and argv[position].startswith("-") and argv[position] not in ("-", "--"):
         if argv[position] in _FLAG_COMMANDS:
             return _FLAG_COMMANDS[argv[position]], argv[:position] + argv[position + 1 :]
+        if (flag := argv[position].partition("=")[0]) not in known:
+            strange.append(flag)
         position += 2 if argv[position] in takes_value else 1
     if position >= len(argv):
         return "chat", argv
     word = argv[position]
     if word in COMMANDS or (word.isascii() and word.replace("-", "").replace("_", "").isalnum()):
+        if strange and word not in all_commands():
+            raise UsageError(
+                f"{strange[0]} is not a flag of `roost run`, and {word!r} is no command. "
+                f'A command\'s own flags go after its name. For a prompt, use: roost run "{word}"'
+            )
         return word, argv[:position] + argv[position + 1 :]
     return "run", argv
 
