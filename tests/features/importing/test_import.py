@@ -117,3 +117,13 @@ def test_a_linked_project_folder_cannot_reach_the_users_settings(user):
     (user.work / ".roost").symlink_to(user.home)
     assert "leads out of the project" in imported(user, "shanclaw")
     assert settings(user) == {}
+
+
+def test_an_agent_keeps_only_the_skills_that_it_attached(user):
+    files = {f".shannon/skills/{name}/SKILL.md": f"Do {name}." for name in ("deploy", "cook")}
+    put(
+        user,
+        files | {".shannon/agents/ops/AGENT.md": "Run.", ".shannon/agents/ops/_attached.yaml": "- deploy"},
+    )
+    user.run("import", "shanclaw", "--yes")
+    assert {row["name"] for row in user.json("skills", "--agent", "ops")} & {"deploy", "cook"} == {"deploy"}

@@ -136,11 +136,9 @@ def _agent(plan: Plan, folder: Path) -> None:
             kept["mcp_servers"][name] = common.server(plan, source, f"{folder.name}.{name}", server, own=True)
     if kept:  # Roost reads an agent's settings in ShanClaw's spelling too
         plan.file("agent", source, target / "config.yaml", yaml.safe_dump(kept, sort_keys=False).encode())
-    for name in ("AGENT.md", "MEMORY.md", "HEARTBEAT.md", "commands"):
+    for name in ("AGENT.md", "MEMORY.md", "HEARTBEAT.md", "_attached.yaml", "commands"):
         plan.copy("agent", folder / name, target / name)
     common.skills(plan, folder / "skills", target / "skills")
-    if (folder / "_attached.yaml").exists():
-        plan.skip("agent", folder / "_attached.yaml", "In Roost an agent sees all of your skills.")
     sessions(plan, folder.glob("sessions/*.json"), _session, folder.name)
 
 
