@@ -54,6 +54,17 @@ async def test_add_bind_test_and_remove(chat, user):
     assert config.read_text() == "# mine\nagent: {max_steps: 9}\n" and token not in credentials.read_text()
 
 
+async def test_numbers_written_without_quotes_can_be_changed(user):
+    async with stand_for("line")() as stand:
+        chat, values = Chat(user, stand), stand.values()
+        chat.configure(options=values | {"port": int(values["port"])}, chats={-100: "ops"})
+        config = user.home / "config.yaml"
+        user.write(config, config.read_text().replace('"-100"', "-100"))
+        await chat.roost("channels", "add", "line", stdin="")
+        await chat.roost("channels", "unbind", "line:-100")
+        assert "-100" not in config.read_text() and values["token"] not in config.read_text()
+
+
 async def test_bad_input_is_named_and_saves_nothing(chat, user):
     results = await asyncio.gather(
         add(chat, token="1:wrong\n", code=1),
@@ -61,6 +72,7 @@ async def test_bad_input_is_named_and_saves_nothing(chat, user):
         add(chat, "--set", "colour=red", code=1),
         add(chat, "--name", "a:b", code=1),
         chat.roost("pair", "ABCD", code=1),
+        chat.roost("channels", "test", ":5", code=1),
     )
     causes = (
         "does not know this bot token",
@@ -68,6 +80,7 @@ async def test_bad_input_is_named_and_saves_nothing(chat, user):
         "no setting 'colour'",
         "cannot name",
         "Nobody",
+        "There is no channel",
     )
     assert all(cause in done.stderr for cause, done in zip(causes, results, strict=True))
     assert not list(user.home.glob("*.yaml"))

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from roost.features.channels.markup import HTML, PLAIN, Dialect, pieces, utf8_length, utf16_length
+from roost.features.channels.markup import HTML, PLAIN, Dialect, Html, pieces, utf8_length, utf16_length
 
 WORDS = ["plain", "a_b", "(c)", "<d>", "x&y", "😀" * 9, "日本語。", "w" * 300, "@all", "1>0", 'a"b']
 SPANS = ["{}", "**o{}o**", "*o{}o*", "~~o{}o~~", "`{}`", "[{}](http://e.io/?a&b)", "**o *o{}o* o**"]
@@ -120,3 +120,21 @@ def test_a_dialect_may_count_bytes():
 
 def test_a_deeply_nested_reply_loses_nothing():
     assert "needle" in "".join(piece.plain for piece in pieces(">" * 200 + " needle", HTML, 4096))
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    ["<&>" * 8000, "**a** <b> " * 2000, "&" * 810 + " " * 9000 + "a" * 9000],
+    ids=["escapes", "marks", "gap"],
+)
+def test_a_piece_is_found_in_few_measurements(markdown):
+    measured = []
+
+    class Counting(Html):
+        def length(self, text):
+            measured.append(len(text))
+            return super().length(text)
+
+    found = pieces(markdown, Counting(), 4096)
+    assert len(measured) < 20 * len(found)
+    assert max(len(piece.rich) for piece in found) <= 4096

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from roost.features.channels import cards, intake, outbox, pairing, sending, state
+from roost.features.channels import cards, intake, outbox, pairing, prompts, sending, state
 from roost.features.channels.adapter import Incoming, Place, Pressed
+from roost.features.channels.adapters.telegram import Telegram
 from roost.features.channels.outbox import Letter
 from roost.features.heartbeat.service import tick_all
 from roost.features.schedules import editing
@@ -16,7 +17,9 @@ from roost.protocol.events import Choice, Question
 from roost.store import inbox
 from roost.store.runs import Job
 from roost.store.store import Store
+from roost.store.transcript import untrusted_source
 from tests.features.channels.chatting import chatting, code_in
+from tests.features.channels.web import Response
 from tests.support.endpoint import call, fail, say
 from tests.support.host import eventually
 
@@ -37,9 +40,9 @@ def test_codes_are_limited_and_expire(user, monkeypatch):
     store = Store(user.home)
     for number in range(100):
         intake.take(store, "flood", message(f"s{number % 50}", str(number), "a stranger's words"))
-    assert len(pairing.people(store)) == outbox.size(store, "flood") == pairing.MAX_CODES
+    assert len(pairing.people(store)) == outbox.size(store, "flood") == pairing.CODES_A_MINUTE
     assert store.database.query("SELECT count(*), count(item) FROM channel_messages") == [
-        (pairing.MAX_CODES, 0)
+        (pairing.CODES_A_MINUTE, 0)
     ]
     first, second, *_ = pairing.people(store)
     pairing.pair(store, first.code.lower())
@@ -51,6 +54,156 @@ def test_codes_are_limited_and_expire(user, monkeypatch):
         pairing.pair(store, second.code)
     assert [person.sender for person in pairing.people(store)] == ["s0"]
     store.close()
+
+
+def test_strangers_cannot_keep_the_owner_from_a_code_or_fill_the_tables(user, monkeypatch):
+    store, now = Store(user.home), time.time()
+    monkeypatch.setattr(time, "time", lambda: now)
+
+    def waiting():
+        return [person.sender for person in pairing.people(store)]
+
+    for number in range(50):
+        intake.take(store, "flood", Incoming(id=str(number), place=Place("group"), sender=f"g{number}"))
+    assert len(waiting()) == pairing.CODES_A_MINUTE_IN_A_CHAT
+    for minute in range(2):
+        for number in range(50):
+            intake.take(store, "flood", message(f"s{number}", f"{minute}"))
+        now += 61
+    intake.take(store, "flood", message("owner"))
+    assert len(waiting()) == 2 * pairing.CODES_A_MINUTE + 1 and waiting()[-1] == "owner"
+    code = pairing.people(store)[-1].code
+    now += pairing.CODE_SECONDS - 1
+    intake.take(store, "flood", message("owner", "again"))
+    now += 60
+    assert pairing.pair(store, code).sender == "owner"  # a reminder renews it
+    now += intake.STRANGER_SECONDS
+    intake.take(store, "flood", message("late"))
+    assert waiting() == ["owner", "late"]
+    assert store.database.query("SELECT count(*) FROM channel_messages") == [(1,)]
+    store.close()
+
+
+def owe(chat, text, **job):
+    """A finished run whose result is still to be sent."""
+    run = chat.store.runs.add(Job(prompt="x", notify=chat.address, **job), "daemon")
+    chat.store.runs.finish(run.id, "unverified", reply=text)
+    chat.store.wake_daemon()
+    return run.id
+
+
+async def test_a_revoked_sender_gets_no_reply_that_was_waiting(chat):
+    pairing.revoke(chat.store, chat.stand.owner)
+    run_id = owe(chat, "Private.", trigger="channel", source=f"telegram:{chat.stand.owner}")
+    await chat.settled()
+    assert chat.count("Private.") == 0 and "no longer paired" in chat.store.runs.get(run_id).delivery
+
+
+async def test_a_delivery_is_given_up_after_a_day_and_the_next_goes(chat):
+    chat.stand.fail_next_send("outage")
+    await chat.stop()
+    store = Store(chat.user.home)
+    run = store.runs.finish(store.runs.add(Job(prompt="x"), "daemon").id, "unverified")
+    outbox.post(store, "old", Letter("telegram", Place(chat.stand.owner), "Stale.", run_id=run.id))
+    store.database.query("UPDATE channel_outbox SET queued_at = queued_at - 24 * 3600")
+    outbox.post(store, "new", Letter("telegram", Place(chat.stand.owner), "Fresh."))
+    store.close()
+    await chat.start()
+    await chat.shown("Fresh.")
+    delivery = chat.store.runs.get(run.id).delivery
+    assert (chat.count("Stale."), delivery) == (0, f"{chat.address} failed: {chat.stand.url} answered 502.")
+
+
+async def test_replies_outlast_a_slip_in_the_settings_for_a_day(chat):
+    chat.configure(kind="telegarm")
+    chat.store.wake_daemon()
+    await eventually(lambda: state.status_of(chat.store, "telegram")[0] == state.STOPPED)
+    old = owe(chat, "Stale.")
+    await eventually(lambda: chat.store.runs.get(old).delivery == f"{chat.address} (retrying)")
+    chat.store.database.query("UPDATE channel_outbox SET queued_at = 0")
+    new = owe(chat, "Kept.")
+    await eventually(lambda: chat.store.runs.get(new).delivery)
+    assert "failed: 'telegarm' is no kind" in chat.store.runs.get(old).delivery
+    chat.configure()
+    chat.store.wake_daemon()
+    await chat.settled()
+    assert (chat.count("Kept."), chat.store.runs.get(new).delivery) == (1, chat.address)
+
+
+async def test_replies_wait_while_the_token_is_refused(chat):
+    chat.configure(options=chat.stand.values() | {"token": "1:wrong"})
+    chat.store.wake_daemon()
+    await eventually(lambda: state.status_of(chat.store, "telegram")[0] == state.STOPPED)
+    run_id = owe(chat, "Kept.")
+    assert "retrying" in await eventually(lambda: chat.store.runs.get(run_id).delivery)
+    chat.configure()
+    chat.store.wake_daemon()
+    await chat.shown("Kept.")
+
+
+def test_a_removed_channel_leaves_no_reply_for_the_next_of_its_name(user):
+    store = Store(user.home)
+    run = store.runs.add(Job(prompt="x"), "daemon")
+    for channel in ("gone", "other"):
+        outbox.post(store, channel, Letter(channel, Place("1"), "Private.", run_id=run.id))
+    state.forget(store, "gone")
+    assert outbox.chats(store) == [("other", "1")]
+    assert store.runs.get(run.id).delivery == "gone:1 failed: The channel was removed."
+    store.close()
+
+
+async def test_a_reply_that_is_slow_to_render_holds_up_no_other_chat(chat, monkeypatch):
+    render, begun, released = Telegram.render, threading.Event(), threading.Event()
+
+    def slowly(self, markdown):
+        if "Long." in markdown:
+            begun.set()
+            released.wait(30)
+        return render(self, markdown)
+
+    monkeypatch.setattr(Telegram, "render", slowly)
+    owe(chat, "Long.")
+    await eventually(begun.is_set)
+    await chat.ask("/status", "Idle", chat=chat.stand.group)
+    assert chat.count("Long.") == 0
+    released.set()
+    await chat.shown("Long.")
+
+
+@pytest.mark.parametrize(("outages", "answer", "turns"), [(2, "ok", 1), (3, "could not fetch a.txt", 0)])
+async def test_a_download_is_tried_three_times(chat, endpoint, monkeypatch, outages, answer, turns):
+    handle, attempts = chat.stand.handle, []
+
+    async def unsteady(request):
+        if request.path.startswith("/file/"):
+            attempts.append(request)
+            if len(attempts) <= outages:
+                return Response(status=503)
+        return await handle(request)
+
+    monkeypatch.setattr(chat.stand, "handle", unsteady)
+    sent = await chat.ask("read", answer, file=("a.txt", b"notes"))
+    assert (len(attempts), len(endpoint.requests)) == (prompts.DOWNLOAD_ATTEMPTS, turns)
+    assert chat.stand.values()["token"] not in sent.text
+
+
+@pytest.mark.parametrize("source", ["reply", "quote", "file", None])
+async def test_whatever_is_not_the_senders_own_marks_the_session(chat, endpoint, source):
+    theirs = {"message_id": 1, "chat": {"id": 1, "type": "group"}, "from": {"id": 2002}, "text": "theirs"}
+    details = {
+        "reply": {"reply_to_message": theirs},
+        "quote": {"quote": {"text": "theirs"}},
+        "file": {"file": ("theirs.txt", b"words")},
+    }
+    await chat.ask("look", "ok", chat=chat.stand.group, **details.get(source, {}))
+    marked = untrusted_source(chat.store, chat.store.runs.latest()[0].session_id)
+    assert bool(marked) == ("theirs" in endpoint.last.text) == bool(source)
+
+
+async def test_half_an_emoji_from_a_stranger_stops_nobody(chat, endpoint):
+    await chat.stand.say(chat.stand.stranger, "hi", quote={"text": "cut \ud83d"})
+    await chat.ask("😀 \\ud83d", "ok")
+    assert chat.store.runs.job(chat.store.runs.latest()[0].id).prompt == "😀 \\ud83d"
 
 
 async def test_revoking_stops_the_senders_run_and_their_buttons(chat, endpoint):

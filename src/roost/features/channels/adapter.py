@@ -107,7 +107,8 @@ class Adapter(ABC):
         """One connection's life. When it returns or fails, it is called again after a back-off."""
 
     @abstractmethod
-    def render(self, markdown: str) -> list[Piece]: ...
+    def render(self, markdown: str) -> list[Piece]:
+        """It runs in a thread, and gives the same pieces every time."""
 
     @abstractmethod
     async def send(self, place: Place, piece: Piece, key: str) -> None:

@@ -82,7 +82,7 @@ def _list(config: Config, store: Store, *, as_json: bool) -> int:
 
 def _test(config: Config, store: Store, address: str, *, as_json: bool) -> int:
     only, _, chat = address.partition(":")
-    if only:
+    if address:
         entry_of(config, only)
     rows = []
     for name in [only] if only else config.settings.channels:

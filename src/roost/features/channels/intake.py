@@ -16,7 +16,9 @@ from roost.store.runs import Job
 from roost.store.store import Store
 
 REMEMBER_SECONDS = 30 * 86400  # far longer than any service goes on delivering a message
+STRANGER_SECONDS = 86400  # shorter, as anybody can add to these
 _PRESSES = ""  # their own lane, so that no download holds up an answer
+_STRANGERS = "?"  # a lane of keys alone
 
 
 def take(store: Store, channel: str, item: Incoming | Pressed) -> None:
@@ -25,7 +27,7 @@ def take(store: Store, channel: str, item: Incoming | Pressed) -> None:
     if not (item.addressed if isinstance(item, Incoming) else paired):
         return
     if isinstance(item, Incoming):
-        lane, identity = item.place.chat, item.id
+        lane, identity = item.place.chat if paired else _STRANGERS, item.id
     else:
         lane, identity = _PRESSES, f"{item.request_id or item.message_id}:{item.sender}:{item.choice}"
     key = f"{routing.TRIGGER}:{channel}:{item.place.chat}:{identity}"
@@ -39,6 +41,8 @@ def take(store: Store, channel: str, item: Incoming | Pressed) -> None:
             )
             sql = "DELETE FROM channel_messages WHERE received_at < ? AND item IS NULL"
             store.database.query(sql, now - REMEMBER_SECONDS)
+            if not paired:
+                store.database.query(f"{sql} AND lane = ?", now - STRANGER_SECONDS, _STRANGERS)
 
 
 def open_lanes(store: Store, channel: str) -> list[str]:

@@ -8,7 +8,7 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import ClassVar, Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -133,11 +133,11 @@ def pieces(markdown: str, dialect: Dialect, limit: int) -> list[Piece]:
     tokens = _PARSER.parse(markdown)
     too_deep = any(token.level >= _MAX_NESTING - 1 for token in tokens)  # the parser drops what is deeper
     text = _Text([_Run(markdown)] if too_deep else list(_blocks(tokens, longest_url=limit // 8)), dialect)
-    found = text.split(limit)
+    found = list(islice(text.split(limit), 2))
     if len(found) < 2:
         return found
     most = len(text.whole)  # no count can have more digits
-    found = text.split(limit - dialect.length(dialect.escape(f"\n({most}/{most})")))
+    found = list(text.split(limit - dialect.length(dialect.escape(f"\n({most}/{most})"))))
     counters = (f"\n({number}/{len(found)})" for number in range(1, len(found) + 1))
     return [
         Piece(piece.rich + dialect.escape(counter), piece.plain + counter)
@@ -231,15 +231,13 @@ class _Text:
         self.whole = "".join(run.text for run in self.runs)
         self.dialect = dialect
 
-    def split(self, limit: int) -> list[Piece]:
-        found = []
+    def split(self, limit: int) -> Iterator[Piece]:
         start = 0
         while start < len(self.whole):
             end = self._cut(start, limit)
             if piece := self._piece(start, end):
-                found.append(piece)
+                yield piece
             start = end
-        return found
 
     def _piece(self, start: int, end: int) -> Piece | None:
         text = self.whole[start:end]
@@ -254,18 +252,20 @@ class _Text:
         return Piece(_write(runs, self.dialect), self.dialect.fallback(_write(runs, VERBATIM)))
 
     def _cut(self, start: int, limit: int) -> int:
-        def too_long(end: int) -> bool:
+        def size(end: int) -> int:
             piece = self._piece(start, end)
-            return piece is not None and max(map(self.dialect.length, (piece.rich, piece.plain))) > limit
+            return max(map(self.dialect.length, (piece.rich, piece.plain))) if piece else 0
 
-        furthest = min(len(self.whole), start + limit)
-        if too_long(furthest):
-            furthest = start + bisect_left(range(start + 1, furthest), True, key=too_long)
-        if furthest <= start:
-            raise ValueError(f"A limit of {limit} has no room for text.")
+        # Measuring means writing the piece, so guess in proportion. The growing slack bounds the guesses.
+        furthest, slack = min(len(self.whole), start + limit), 0
+        while (written := size(furthest)) > limit:
+            if furthest == start + 1:
+                raise ValueError(f"A limit of {limit} has no room for text.")
+            furthest = start + max(1, (furthest - start) * limit // written - slack)
+            slack = 2 * slack + 1
         if furthest < len(self.whole):
             for boundary in ("\n\n", "\n", "。", " "):
                 at = self.whole.rfind(boundary, (start + furthest) // 2, furthest)
-                if at >= 0 and not too_long(at + len(boundary)):
+                if at >= 0 and size(at + len(boundary)) <= limit:
                     return at + len(boundary)
         return furthest

@@ -94,6 +94,14 @@ def finish(store: Store, queued: Queued, failure: str = "", *, sent: bool = True
         log.warning("A message to %s", outcome)
 
 
+def drop(store: Store, channel: str, why: str) -> None:
+    for (chat,) in store.database.query(
+        "SELECT DISTINCT chat FROM channel_outbox WHERE channel = ?", channel
+    ):
+        while queued := first(store, channel, chat):
+            finish(store, queued, why)
+
+
 def _note(store: Store, letter: Letter, outcome: str) -> None:
     if letter.run_id:
         with suppress(NotFound):  # a quiet heartbeat's receipt is dropped

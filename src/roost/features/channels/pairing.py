@@ -16,7 +16,9 @@ from roost.store.store import Store
 
 CODE_SECONDS = 3600
 REMIND_SECONDS = 600
-MAX_CODES = 20  # at a time, for one channel
+# A rate, not a number of slots, which a few strangers could hold for as long as their codes last.
+CODES_A_MINUTE = 20  # for one channel
+CODES_A_MINUTE_IN_A_CHAT = 5
 _ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"  # none that looks like another
 
 
@@ -55,16 +57,20 @@ def offer_code(store: Store, channel: str, message: Incoming) -> bool:
     """Whether the stranger gets an answer. Past the limits they get none, and nothing is stored."""
     query, now = store.database.query, time.time()
     query("DELETE FROM channel_senders WHERE code IS NOT NULL AND since <= ?", now - CODE_SECONDS)
-    query(
-        "INSERT OR IGNORE INTO channel_senders (channel, sender, name, place, code, since) "
-        "SELECT ?1, ?, ?, ?, ?, ? WHERE (SELECT count(code) FROM channel_senders WHERE channel = ?1) < ?",
-        *(channel, message.sender, one_line(message.sender_name, 60), encode(message.place).decode()),
-        *("".join(secrets.choice(_ALPHABET) for _ in range(8)), now, MAX_CODES),
+    recent = query(
+        "SELECT json_extract(place, '$.chat') FROM channel_senders "
+        "WHERE channel = ? AND code IS NOT NULL AND told_at > ?",
+        *(channel, now - 60),
     )
+    if len(recent) >= CODES_A_MINUTE or recent.count((message.place.chat,)) >= CODES_A_MINUTE_IN_A_CHAT:
+        return False
     for (code,) in query(
-        "UPDATE channel_senders SET told_at = ? "
-        "WHERE channel = ? AND sender = ? AND code IS NOT NULL AND told_at <= ? RETURNING code",
-        *(now, channel, message.sender, now - REMIND_SECONDS),
+        "INSERT INTO channel_senders (channel, sender, name, place, code, since, told_at) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6) ON CONFLICT (channel, sender) "
+        "DO UPDATE SET place = ?4, since = ?6, told_at = ?6 "
+        "WHERE code IS NOT NULL AND told_at <= ?7 RETURNING code",
+        *(channel, message.sender, one_line(message.sender_name, 60), encode(message.place).decode()),
+        *("".join(secrets.choice(_ALPHABET) for _ in range(8)), now, now - REMIND_SECONDS),
     ):
         text = f"I do not know you yet. My owner can let you in by running `roost pair {code}` on my machine."
         outbox.post(store, f"code:{code}:{now}", Letter(channel, message.place, text))

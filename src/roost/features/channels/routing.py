@@ -6,6 +6,7 @@ from roost.core.host import Host
 from roost.features.channels.adapter import Incoming, Place
 from roost.features.channels.configured import entry_of
 from roost.features.channels.pairing import is_paired
+from roost.protocol.errors import NotFound
 from roost.settings.agents import list_agents
 from roost.store.runs import Run
 from roost.store.store import Store
@@ -54,8 +55,17 @@ def open_runs_in(store: Store, channel: str, place: Place) -> list[Run]:
     return [run for run in open_runs(store) if ((job := store.runs.job(run.id)).notify, job.thread) == here]
 
 
+def is_revoked(store: Store, run_id: str) -> bool:
+    """Whether a chat's sender asked for the run, and is no longer paired."""
+    try:
+        run = store.runs.get(run_id)
+    except NotFound:
+        return False
+    channel, _, sender = run.source.partition(":")
+    return run.trigger == TRIGGER and not is_paired(store, channel, sender)
+
+
 def stop_unpaired(host: Host) -> None:
     for run in reversed(open_runs(host.store)):
-        channel, _, sender = run.source.partition(":")
-        if not is_paired(host.store, channel, sender):
+        if is_revoked(host.store, run.id):
             host.stop(run.id, why=UNPAIRED)

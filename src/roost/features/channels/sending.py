@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from roost.features.channels import cards, outbox
+from roost.features.channels import cards, outbox, routing, state
 from roost.features.channels.adapter import Adapter, ChannelError
 from roost.features.channels.outbox import Queued
 from roost.protocol.errors import StorageError, describe
@@ -19,6 +19,10 @@ def back_off(failures: int, retry_after: float | None) -> float:
     return max(min(doubled, LONGEST_DELAY), min(retry_after or 0, GIVE_UP_SECONDS))
 
 
+def is_too_old(queued: Queued) -> bool:
+    return time.time() - queued.queued_at >= GIVE_UP_SECONDS
+
+
 class Sender:
     def __init__(self, store: Store, channel: str, adapter: Adapter, after_card: Callable[[], None]) -> None:
         self._store, self._channel, self._adapter, self._after_card = store, channel, adapter, after_card
@@ -26,13 +30,17 @@ class Sender:
     async def step(self, chat: str) -> bool:
         if not (queued := outbox.first(self._store, self._channel, chat)):
             return False
-        await asyncio.sleep(min(queued.due_at - time.time(), GIVE_UP_SECONDS))
+        if (wait := queued.due_at - time.time()) > 0:
+            await asyncio.sleep(min(wait, GIVE_UP_SECONDS))
+            return True  # it may have been dropped meanwhile
         try:
             outbox.finish(self._store, queued, sent=await self._send(queued))
         except StorageError:
             raise
         except ChannelError as error:
-            if error.retryable and time.time() - queued.queued_at < GIVE_UP_SECONDS:
+            # If the service refuses the whole channel, the reply waits for the owner to mend that.
+            refused = state.status_of(self._store, self._channel)[0] == state.STOPPED
+            if (error.retryable or refused) and not is_too_old(queued):
                 outbox.postpone(self._store, queued, back_off(queued.failures, error.retry_after), str(error))
             else:
                 outbox.finish(self._store, queued, str(error))
@@ -49,9 +57,12 @@ class Sender:
         if not letter.place.chat:
             raise ChannelError("`notify` must be CHANNEL:CHAT. /status in a chat shows both.")
         if letter.kind == "text":
-            for number, piece in list(enumerate(adapter.render(letter.body)))[queued.pieces_sent :]:
+            pieces = await asyncio.to_thread(adapter.render, letter.body)
+            for number, piece in list(enumerate(pieces))[queued.pieces_sent :]:
                 if number > queued.pieces_sent:
                     await asyncio.sleep(adapter.send_interval)
+                if routing.is_revoked(self._store, letter.run_id):
+                    raise ChannelError(routing.UNPAIRED)
                 await adapter.send(letter.place, piece, f"{queued.key}:{number}")
                 outbox.advance(self._store, queued, number + 1)
             return True

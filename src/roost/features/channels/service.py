@@ -8,6 +8,7 @@ from roost.features.channels import cards, outbox, reports, routing, state
 from roost.features.channels.configured import Configured, configured
 from roost.features.channels.lanes import RETRY_SECONDS, log
 from roost.features.channels.link import Link
+from roost.features.channels.sending import is_too_old
 from roost.protocol.errors import RoostError, StorageError, describe
 from roost.protocol.events import Event
 from roost.settings.load import reload_config
@@ -52,8 +53,8 @@ class Hub:
             self._news.clear()
             try:
                 if self._woken:
-                    await self._follow_settings()
                     routing.stop_unpaired(self._host)
+                    await self._follow_settings()
                 self._post()
             except StorageError:  # a full disk; what is owed stays owed
                 await asyncio.sleep(RETRY_SECONDS)
@@ -96,6 +97,14 @@ class Hub:
         for channel, chat in outbox.chats(self._store):
             if channel in self.links:
                 self.links[channel].look_for_work()
-                continue
-            while queued := outbox.first(self._store, channel, chat):
-                outbox.finish(self._store, queued, self._broken.get(channel, "There is no such channel."))
+            elif channel in self._broken:
+                self._hold(channel, chat)
+            else:
+                outbox.drop(self._store, channel, "There is no such channel.")
+
+    def _hold(self, channel: str, chat: str) -> None:
+        """A slip in a channel's settings is an outage like any other."""
+        while (queued := outbox.first(self._store, channel, chat)) and is_too_old(queued):
+            outbox.finish(self._store, queued, self._broken[channel])
+        if queued and not queued.failures:
+            outbox.postpone(self._store, queued, 0, self._broken[channel])

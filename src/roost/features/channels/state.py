@@ -1,5 +1,6 @@
 """How each channel's connection stands, and where it has read up to."""
 
+from roost.features.channels import outbox
 from roost.store.store import Store
 
 CONNECTING, CONNECTED, RETRYING, STOPPED = "connecting", "connected", "retrying", "stopped"
@@ -34,7 +35,8 @@ def set_cursor(store: Store, channel: str, cursor: str) -> None:
 
 
 def forget(store: Store, channel: str) -> None:
-    """So that a later channel of the same name trusts nobody. Sessions and receipts stay."""
+    """So that a later channel of the same name trusts nobody and is sent no old reply."""
+    outbox.drop(store, channel, "The channel was removed.")
     with store.database.durably(), store.database.transaction():
         for table in _TABLES:
             store.database.query(f"DELETE FROM {table} WHERE channel = ?", channel)

@@ -1,6 +1,7 @@
 """HTTP and WebSocket for the adapters. Every failure is a `ChannelError` without a secret in it."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 MAX_BYTES = 32 << 20
 MAX_REDIRECTS = 3
 DOWNLOAD_SECONDS = 120
+# In JSON: an escaped backslash or a whole surrogate pair, which stay, or else half of a pair.
+_SURROGATES = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 class Reply(NamedTuple):
@@ -168,8 +171,9 @@ async def websocket(
 
 
 def _decoded(body: bytes) -> Any:
+    """Half an emoji in one person's message must not make a whole batch unreadable."""
     try:
-        return msgspec.json.decode(body)
+        return msgspec.json.decode(_SURROGATES.sub(lambda found: found[1] or b"?", body))
     except (ValueError, RecursionError):
         return body.decode(errors="replace")
 

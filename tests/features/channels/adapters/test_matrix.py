@@ -1,11 +1,14 @@
+import asyncio
+
 import pytest
 
 from roost.features.channels.adapter import Card, ChannelError, File, Place, Pressed
-from roost.features.channels.adapters import matrix_events
+from roost.features.channels.adapters import matrix, matrix_events
 from roost.features.channels.adapters.matrix import Matrix
 from roost.protocol.events import Choice
 from tests.features.channels.running import FullDisk, Recorder, receiving
 from tests.features.channels.services.matrix import BOT, Stand, refusal
+from tests.support.host import eventually
 
 CARD = Card("r1", "rm <b> @room", (Choice("allow", "y", "once"), Choice("deny", "n", "no")))
 OWNER, STRANGER, GROUP = Stand.owner, Stand.stranger, Stand.group
@@ -73,14 +76,35 @@ async def test_the_cursor_of_another_account_is_not_used(stand, bot):
         assert (await sink.next()).text == "hi"
 
 
-async def test_an_invitation_that_fails_holds_nothing_up(stand, bot):
+async def test_an_invitation_that_fails_holds_nothing_up(stand, bot, monkeypatch):
+    monkeypatch.setattr(matrix, "JOIN_SECONDS", 0.05)
     stand.invitations = {"!dead": refusal(502, "M_UNKNOWN"), "!gone": refusal(403, "M_FORBIDDEN"), "!ok": {}}
     async with receiving(bot, sink := Recorder()):
         write(stand, OWNER, "hi")
         assert (await sink.next()).text == "hi"
-    joins = [request.path.rpartition("/")[2] for request in stand.requests if "/join/" in request.path]
-    assert (joins.count("!ok"), joins.count("!gone")) == (1, 1)
-    assert 1 < joins.count("!dead") <= 5
+        await eventually(lambda: joins(stand, "!dead") == matrix.JOIN_ATTEMPTS)
+    assert (joins(stand, "!ok"), joins(stand, "!gone")) == (1, 1)
+
+
+async def test_a_join_that_is_never_answered_holds_nothing_up(stand, sink, monkeypatch):
+    handle = stand.handle
+
+    async def silent(request):
+        if "/join/" in request.path:
+            stand.invitations.clear()
+            await asyncio.Event().wait()
+        return await handle(request)
+
+    monkeypatch.setattr(matrix, "JOIN_SECONDS", 0.05)
+    monkeypatch.setattr(stand, "handle", silent)
+    stand.invitations["!silent"] = {}
+    write(stand, OWNER, "hi")
+    assert (await sink.next()).text == "hi"
+    await eventually(lambda: joins(stand, "!silent"))
+
+
+def joins(stand, room):
+    return sum(request.path.endswith(f"/join/{room}") for request in stand.requests)
 
 
 @pytest.mark.parametrize(("answer", "choice"), [("👍🏽", "allow"), ("Yes!", "allow"), ("n", "deny")])

@@ -213,3 +213,8 @@ async def test_a_wrong_key_is_refused_for_good(stand):
     with pytest.raises(ChannelError, match="401") as caught:
         await Shannon(stand.values() | {"api_key": "wrong"}).identify()
     assert not caught.value.retryable
+
+
+async def test_buttons_is_yes_or_no(stand):
+    with pytest.raises(ChannelError, match="yes or no"):
+        await Shannon(stand.values() | {"buttons": "true"}).identify()

@@ -64,6 +64,8 @@ async def test_swapped_tokens_are_refused_by_name(stand):
     with pytest.raises(ChannelError, match="not_allowed_token_type") as caught:
         await adapter.receive(Recorder())
     assert not caught.value.retryable
+    with pytest.raises(ChannelError, match="not_allowed_token_type"):
+        await adapter.identify()
     await adapter.close()
 
 

@@ -1,5 +1,6 @@
 """Matrix, through the client-server API. The cursor is the bot's id and its `/sync` token."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -30,6 +31,7 @@ from roost.protocol.messages import Json
 
 POLL_SECONDS = 30
 JOIN_ATTEMPTS = 5
+JOIN_SECONDS = 2  # that the other rooms wait for a join, and between its attempts
 PIECE_BYTES = 16_000  # an event holds both forms of a piece, and may have 65,536 bytes
 ENCRYPTED = "Roost cannot work in an encrypted room. Make a room with encryption off, and invite it there."
 
@@ -57,7 +59,7 @@ class Matrix(Adapter):
         super().__init__(values)
         self._api = Api(values["url"], {"Authorization": f"Bearer {values['token']}"}, [values["token"]])
         self._me = ""
-        self._invitations: dict[str, int] = {}  # attempts left, by room
+        self._joining: dict[str, asyncio.Task[None]] = {}  # by room
         self._refused: set[str] = set()
 
     async def identify(self) -> str:
@@ -118,20 +120,31 @@ class Matrix(Adapter):
         return await self._api.download(f"_matrix/client/v1/media/download/{found[1]}/{found[2]}", limit)
 
     async def close(self) -> None:
+        for task in self._joining.values():
+            task.cancel()
+        await asyncio.gather(*self._joining.values(), return_exceptions=True)
         await self._api.close()
 
     async def _sync(self, since: str, seconds: int) -> Json:
         query = {"filter": _json(_FILTER), "timeout": seconds * 1000} | ({"since": since} if since else {})
         batch = await self._call("GET", "v3/sync", query=query)
-        self._invitations |= dict.fromkeys(batch.get("rooms", {}).get("invite", {}), JOIN_ATTEMPTS)
-        for room in list(self._invitations):
-            attempts = self._invitations.pop(room) - 1
+        if rooms := batch.get("rooms", {}).get("invite", {}).keys() - self._joining.keys():
+            started = {room: asyncio.create_task(self._join(room)) for room in rooms}
+            self._joining |= started
+            await asyncio.wait(started.values(), timeout=JOIN_SECONDS)
+        return batch
+
+    async def _join(self, room: str) -> None:
+        """Anybody can invite the bot, also from a server that never answers."""
+        for _ in range(JOIN_ATTEMPTS):
             try:
                 await self._call("POST", f"v3/join/{_part(room)}", {})
-            except ChannelError as error:  # an invitation from a dead server must not stop the channel
-                if error.retryable and attempts:
-                    self._invitations[room] = attempts
-        return batch
+                break
+            except ChannelError as error:
+                if not error.retryable:
+                    break
+                await asyncio.sleep(max(JOIN_SECONDS, min(error.retry_after or 0, POLL_SECONDS)))
+        del self._joining[room]
 
     async def _timeline(self, room: str, timeline: Json, since: str) -> list[RoomEvent]:
         """A limited timeline has only the latest events, and those before them are fetched."""

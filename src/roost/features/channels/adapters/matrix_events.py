@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from roost.features.channels.adapter import Card, Place
-from roost.features.channels.markup import Html, defuse
+from roost.features.channels.markup import Dialect, Html, defuse
 from roost.protocol.messages import Json
 
 ANSWERS = "roost.answers"
@@ -110,9 +110,7 @@ class MatrixHtml(Html):
             for index, part in enumerate(parts)
         )
 
-    def link(self, label: str, url: str) -> str:
-        target = self.escape(url)
-        return label if target in (label, f"mailto:{label}") else f"{label} ({target})"
+    link = Dialect.link
 
 
 def message(plain: str, rich: str) -> Json:

@@ -101,6 +101,8 @@ class Shannon(Adapter):
         self._approvals: dict[str, _Approval] = {}  # by the relay's request id
 
     async def identify(self) -> str:
+        if (buttons := self.values["buttons"]).lower() not in ("yes", "no"):
+            raise ChannelError(f"`buttons` must be yes or no, not {buttons[:40]!r}.")
         async with self._connection():
             return "Shannon relay"
 

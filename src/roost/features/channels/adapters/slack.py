@@ -121,15 +121,14 @@ class Slack(Adapter):
         self._marked: set[Place] = set()
 
     async def identify(self) -> str:
-        answer = await self._call("auth.test", {})
-        self._bot = answer["user_id"]
-        return str(answer["user"])
+        name = await self._sign_in()
+        await self._socket_url()  # or a wrong app token would show only in the daemon
+        return name
 
     async def receive(self, sink: Sink) -> None:
         if not self._bot:
-            await self.identify()
-        opened = await self._call("apps.connections.open", {}, token="app_token")
-        async with websocket(opened["url"]) as socket:
+            await self._sign_in()
+        async with websocket(await self._socket_url()) as socket:
             async for data in socket:
                 try:
                     frame = msgspec.json.decode(data, type=dict[str, Any])
@@ -185,6 +184,14 @@ class Slack(Adapter):
 
     async def close(self) -> None:
         await self._api.close()
+
+    async def _sign_in(self) -> str:
+        answer = await self._call("auth.test", {})
+        self._bot = answer["user_id"]
+        return str(answer["user"])
+
+    async def _socket_url(self) -> str:
+        return str((await self._call("apps.connections.open", {}, token="app_token"))["url"])
 
     def _read(self, envelope: dict[str, Any]) -> Incoming | Pressed | None:
         payload = envelope.get("payload") or {}
