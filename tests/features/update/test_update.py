@@ -48,6 +48,7 @@ async def test_says_why_it_cannot(tmp_path, origin):
         ({}, "did not record"),
         ({"url": (tmp_path / "roost.whl").as_uri()}, "is gone"),
         ({"url": origin.as_uri(), "vcs_info": pinned}, "pinned"),
+        ({"url": origin.as_uri(), "dir_info": {"editable": True}}, "follows no upstream branch"),
     ]:
         with pytest.raises(RoostError, match=why):
             await update(installed(tmp_path, **record), check=False)

@@ -54,6 +54,12 @@ async def _is_behind(source: Source) -> bool | None:
         return await _remote_head(source.url, source.vcs_info) != source.vcs_info.commit_id
     if source.dir_info.editable and source.path and (source.path / ".git").exists():
         git = ("git", "-C", str(source.path))
+        branches = await _output(*git, "for-each-ref", "--format=%(HEAD)%(upstream)", "refs/heads")
+        if "*refs/" not in branches:
+            raise RoostError(
+                f"Cannot update: Roost runs from the clone {source.path}, where what is checked out follows "
+                "no upstream branch. Switch to a branch that does, or update the clone yourself."
+            )
         await _output(*git, "fetch")
         return int(await _output(*git, "rev-list", "--count", "HEAD..@{upstream}")) > 0
     return None
