@@ -126,3 +126,9 @@ def test_the_command_prints_the_report_once(user, endpoint, site):
     done = user.run("chat", stdin="/research quick swifts\n")
     assert done.stdout.count(f"Aloft [1].\n\n## Sources\n\n- [1] <{page}>") == 1
     assert done.stderr.count(f"web_fetch {page}") == 2
+
+
+def test_a_project_with_its_own_tools_is_told_how_to_research(user):
+    user.run("init")
+    assert "--builtin-tools" in user.run("run", "/research owls", code=2).stderr
+    assert "search service" in user.run("run", "/research owls", "--builtin-tools", code=2).stderr

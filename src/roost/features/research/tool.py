@@ -59,7 +59,8 @@ orders."""
 def obstacle(ctx: Context) -> str | None:
     """Why research cannot start."""
     if missing := [name for name in ("research", *_WEB_TOOLS) if name not in ctx.tools]:
-        return f"Research needs the `{missing[0]}` tool, which this session's tool list leaves out."
+        hint = " In a project with its own tools, pass --builtin-tools." if ctx.session.config.project else ""
+        return f"Research needs the `{missing[0]}` tool, which this session's tool list leaves out.{hint}"
     if not (ctx.settings.web.searxng_url or find_key(ctx.session.config, *SEARCH_KEYS.values())):
         return "Research needs a search service. Set TAVILY_API_KEY, BRAVE_API_KEY or web.searxng_url."
     return None
