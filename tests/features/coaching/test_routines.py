@@ -123,3 +123,17 @@ def test_a_change_that_is_only_described_is_asked_for_once(user, endpoint):
     )
     user.run("run", "--yes", "Change old to new in big.txt")
     assert big.read_text().startswith("new") and endpoint.last.text.count("No file has changed") == 1
+
+
+def test_an_addition_that_would_lose_text_is_asked_for_alone(user, endpoint):
+    file = user.write("ignored", "*.pyc\nbuild/\n")
+    endpoint.play(block("dist/\nbuild/"), block("build/\ndist/"))
+    user.run("run", "--yes", "Add dist/ to ignored")
+    assert file.read_text() == "*.pyc\nbuild/\ndist/\n"
+
+
+def test_a_line_that_is_changed_in_passing_goes_back(user, endpoint):
+    file = user.write("jobs.md", "- [ ] Water plants\n- [ ] Pay rent\n")
+    endpoint.play(block("- [x] Water plants\n- [x] Pay rent"))
+    user.run("run", "--yes", "Mark the rent as done in jobs.md")
+    assert file.read_text() == "- [ ] Water plants\n- [x] Pay rent\n"

@@ -1,4 +1,4 @@
-"""Two ways to get a change from the model, each held to a grammar. A draft must differ, and must parse."""
+"""Ways to get a change from the model, each held to a grammar. A draft must differ, and must parse."""
 
 import re
 import textwrap
@@ -52,6 +52,16 @@ async def by_line(
             end += 1
     lines[index:end] = [textwrap.indent(textwrap.dedent(new), indent)]
     return _usable(path, texts[path], "\n".join(lines))
+
+
+async def at_the_end(desk: Desk, path: str, texts: Mapping[str, str], preface: str) -> str | None:
+    grammar = f"root ::= {literal(f'Add only this to the end of {path}:')} "
+    grammar += r'"\n```\n" ([^`\n] [^\n]* "\n"){1,10} "```"'
+    new = fenced(await desk.draft(_ROLE, shown(texts) + preface + desk.request, grammar, _ROOM_TO_GROW)) or ""
+    lines = texts[path].split("\n")
+    return _usable(
+        path, texts[path], "\n".join(lines + [line for line in new.splitlines() if line not in lines])
+    )
 
 
 def _indent(line: str) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from roost.features.coaching.desk import Desk, literal, output_of, shown
-from roost.features.coaching.drafts import by_line, whole_file
+from roost.features.coaching.drafts import at_the_end, by_line, whole_file
+from roost.features.coaching.intent import only_adds
+from roost.features.coaching.merging import loses_text, undo_stray_changes
 from roost.features.coaching.survey import Survey
 
 
@@ -34,7 +36,11 @@ async def _choose(desk: Desk, survey: Survey, texts: Mapping[str, str]) -> list[
 async def _change(desk: Desk, path: str, texts: Mapping[str, str], preface: str) -> str:
     before = texts.get(path)
     after = await whole_file(desk, path, texts, preface)
-    if after is None and before:
+    if before and only_adds(desk.request) and (after is None or loses_text(before, after)):
+        after = await at_the_end(desk, path, texts, preface)
+    elif before and after:
+        after = undo_stray_changes(before, after, desk.request)
+    elif before:
         after = await by_line(desk, path, texts, preface, set())
     after = after or await whole_file(desk, path, texts, preface, vary=True)
     if after is None:

@@ -105,6 +105,11 @@ def is_replacement(request: str) -> bool:
     return bool(_REPLACING.search(_plain(request)))
 
 
+def only_adds(request: str) -> bool:
+    changes = _verbs(request) & _EDITING
+    return bool(changes) and changes <= {"add", "append", "insert"} and not is_repair(request)
+
+
 def asks_removal(request: str) -> bool:
     return bool(_REMOVAL.search(_plain(request)))
 

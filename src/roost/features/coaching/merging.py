@@ -1,5 +1,7 @@
-"""A small model that rewrites a file often drops lines that had nothing to do with the request."""
+"""A small model that rewrites a file often drops or changes lines that had nothing to do with the request."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 
@@ -20,6 +22,24 @@ def restore_lost_lines(before: str, after: str, request: str) -> str:
             merged += _unasked(_lost(old[start:end], written), about)
     # Where no lost line shares a word with a request to remove, the model's choice is all there is to go by.
     return "\n".join(new if about and merged == old else merged)
+
+
+def undo_stray_changes(before: str, after: str, request: str) -> str:
+    """Where lines changed in place, and the request speaks of some, the others go back."""
+    old, new, about = before.split("\n"), after.split("\n"), words(request)
+    if len(old) != len(new) or set(old) == set(new):
+        return after
+    changed = {
+        index: words(f"{old[index]} {new[index]}") for index in range(len(old)) if old[index] != new[index]
+    }
+    stray = {index for index, said in changed.items() if said and not said & about}
+    if stray == set(changed):
+        return after
+    return "\n".join(old[index] if index in stray else line for index, line in enumerate(new))
+
+
+def loses_text(before: str, after: str) -> bool:
+    return not Counter(re.findall(r"\w+", before)) <= Counter(re.findall(r"\w+", after))
 
 
 def _repeats_itself(old: list[str], new: list[str]) -> bool:
