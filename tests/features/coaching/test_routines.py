@@ -137,3 +137,11 @@ def test_a_line_that_is_changed_in_passing_goes_back(user, endpoint):
     endpoint.play(block("- [x] Water plants\n- [x] Pay rent"))
     user.run("run", "--yes", "Mark the rent as done in jobs.md")
     assert file.read_text() == "- [ ] Water plants\n- [x] Pay rent\n"
+
+
+def test_a_script_is_not_run_just_because_it_is_to_be_fixed(user, endpoint, failing):
+    script = user.write("deploy.sh", "touch deployed\n")
+    endpoint.play(block("touch deployed twice"))
+    events = user.events("run", "--yes", "Fix the bug in deploy.sh")
+    assert [e["data"]["tool"] for e in events if e["type"] == "tool.started"] == ["read_file", "edit_file"]
+    assert script.read_text() == "touch deployed twice\n"

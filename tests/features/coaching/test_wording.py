@@ -21,6 +21,7 @@ from roost.features.coaching.plugin import is_small
         ("command", "How many lines does data.csv have?"),
         (None, "Remember that I like tea"),
         (None, "Read https://example.org and summarise it"),
+        (None, "Do these.\n<checklist>\nRemove old.txt\n</checklist>"),
         (None, "Was steht in der Datei"),
         (None, "Fix this: " + "x" * 2000),
     ],

@@ -73,8 +73,8 @@ _REMOVAL = _any(r"remove|delete|drop|strip|cut\b|out of|no longer|any ?more|dupl
 
 
 def intent_of(request: str) -> Intent | None:
-    if len(request) > MAX_REQUEST:
-        return None
+    if len(request) > MAX_REQUEST or re.search(r"(?m)^</\w+>$", request):
+        return None  # it brings material of its own, such as an attachment or a checklist
     plain, verbs = _plain(request), _verbs(request)
     if "://" in plain and not verbs & _EDITING:
         return None

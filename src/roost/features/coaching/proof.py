@@ -5,6 +5,7 @@ import shlex
 from pathlib import PurePath
 
 from roost.features.coaching.desk import Desk
+from roost.features.coaching.survey import MAX_FILES, Survey
 
 # -B: two tries within a second could otherwise share stale bytecode.
 _RUNNERS = {".py": "python3 -B", ".sh": "bash", ".js": "node", ".mjs": "node", ".rb": "ruby"}
@@ -17,7 +18,19 @@ def is_test(path: str) -> bool:
     )
 
 
-def command_for(desk: Desk, path: str) -> str | None:
+def trials(desk: Desk, survey: Survey) -> dict[str, str]:
+    """Commands that may show the fault, each with the file that it starts from."""
+    tests = list(filter(is_test, survey.files))
+    entries = list(filter(is_test, survey.named))
+    entries = entries or [test for test in tests if set(survey.linked([test])) & set(survey.named)]
+    entries = entries or (tests if re.search(r"(?i)\b(?:test|check)", desk.request) else [])
+    # Any other program may do real work, so it runs only if the user speaks of running it.
+    if not entries and re.search(r"(?i)\b(?:run|crash|start)", desk.request):
+        entries = survey.named[:1]
+    return {command: path for path in entries[:MAX_FILES] if (command := _command_for(desk, path))}
+
+
+def _command_for(desk: Desk, path: str) -> str | None:
     if spelled_out := re.search(
         r"`((?:python3?|pytest|node|npm|make|sh|bash|cargo|go) [^`\n]+)`", desk.request
     ):

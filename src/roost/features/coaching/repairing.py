@@ -5,7 +5,7 @@ from collections import defaultdict
 from roost.features.coaching.desk import Desk, output_of
 from roost.features.coaching.drafts import by_line, whole_file
 from roost.features.coaching.intent import is_repair
-from roost.features.coaching.proof import command_for, essence, is_test
+from roost.features.coaching.proof import essence, is_test, trials
 from roost.features.coaching.survey import Survey
 
 TRIES = 10
@@ -13,14 +13,16 @@ TRIES = 10
 
 async def repair(desk: Desk, survey: Survey) -> bool:
     """Each try starts from the original, which is put back if the try fails."""
-    tests = list(filter(is_test, survey.named)) or list(filter(is_test, survey.files))
-    entry = (tests or survey.named)[:1]
-    if not (is_repair(desk.request) and entry and (command := command_for(desk, entry[0]))):
+    if not is_repair(desk.request):
         return False
-    result = await desk.call("bash", command=command)
+    for command, entry in trials(desk, survey).items():
+        if (result := await desk.call("bash", command=command)).error:
+            start = [*survey.named, entry]
+            break
+    else:
+        return False
     if result.error != "business":
         return False
-    start = [*survey.named, *entry]
     texts = await desk.read(survey.within_budget([*start, *survey.linked(start)]))
     sources = {path: text for path, text in texts.items() if text and not is_test(path)}
     if not sources:
