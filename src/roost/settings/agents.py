@@ -134,7 +134,7 @@ def _agent(folder: Path, role: str, data: Tree) -> NamedAgent:
     if keys.cwd and not keys.cwd.startswith(("/", "~")):
         raise ConfigError(f"{origin}: `cwd` must start with / or ~")
     inherits = _take_inherit(data, origin)
-    warnings = _respell(data)
+    warnings = respell(data)
     return NamedAgent(
         name=folder.name,
         folder=folder,
@@ -156,7 +156,7 @@ def _take_inherit(data: Tree, origin: str) -> bool:
     return inherits in (True, "true")
 
 
-def _respell(data: Tree) -> list[str]:
+def respell(data: Tree) -> list[str]:
     """Turn ShanClaw's keys into Roost's, in place. Returns a warning for each that has no effect."""
     warnings = []
     if data.pop("auto_approve", None) in (True, "true"):

@@ -145,3 +145,9 @@ def test_a_new_agents_heartbeat_starts_at_once_and_its_alert_is_told(api, endpoi
     api.post("/agents", {"name": "ops", "prompt": "You mind the servers."} | beating)
     until(lambda: "ops has an alert: The disk is full." in api.log.read_text())
     assert until(lambda: api.get("/runs?trigger=heartbeat").body["runs"][-1]["delivery"]).startswith("log")
+
+
+def test_shanclaws_name_for_the_step_limit_is_taken(api):
+    answer = api.request("PATCH", "/config", {"agent": {"max_iterations": 7}, "auto_approve": True}).body
+    assert "`auto_approve` is ignored" in answer["warnings"][0]
+    assert api.get("/config").body["global"]["agent"] == {"max_steps": 7}

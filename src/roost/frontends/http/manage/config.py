@@ -7,6 +7,7 @@ from roost.core.route import Request, Route
 from roost.frontends.http.manage.masks import masked, unmasked
 from roost.protocol.errors import ConfigError
 from roost.protocol.messages import Json
+from roost.settings.agents import respell
 from roost.settings.edit import check_loads, update_settings
 from roost.settings.layers import Layer, merge, read_layer
 from roost.settings.schema import Settings
@@ -34,8 +35,9 @@ async def patch_config(request: Request[Json]) -> Json:
     path = config.home / FILE
     stored = read_layer(path).tree
     changes = unmasked(request.body, stored, masked(config, stored))
+    warnings = respell(changes)
     update_settings(path, changes, lambda layer: check_loads(layer, config.home, config.environ))
-    return {"status": "updated", **_reload(request.host)}
+    return {"status": "updated", **({"warnings": warnings} if warnings else {}), **_reload(request.host)}
 
 
 async def get_status(request: Request[None]) -> Json:
