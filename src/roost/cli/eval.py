@@ -87,7 +87,8 @@ async def _run_sides(
 ) -> list[list[Result]]:
     main = asyncio.current_task()
     assert main is not None
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, main.cancel)
     unseen = [args.suite, results.folder.parent, *filter(None, [args.against_results])]
     if repository := repository_root(args.suite):
         unseen.append(repository / ".git")  # its history holds the checks too
