@@ -101,6 +101,6 @@ def folder_for(config: Config, agent: str, cwd: str | None = None) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         return folder
     folder = Path(os.path.expanduser(chosen))
-    if "\0" in str(folder) or not folder.is_absolute() or not folder.is_dir():
+    if not folder.is_absolute() or not os.path.isdir(folder):
         raise UsageError(f"{str(chosen)!r} is not the absolute path of a folder.")
     return folder.resolve()

@@ -37,7 +37,7 @@ def test_bad_input_is_refused_with_its_cause(user, endpoint):
         ({"text": " "}, "empty"),
         ({"text": "a", "cwd": "~nobody-here"}, "absolute"),
         ({"text": "a", "cwd": str(user.work / "missing")}, "folder"),
-        ({"text": "a", "cwd": str(user.work / ("x" * 999))}, "too long"),
+        ({"text": "a", "cwd": str(user.work / ("x" * 999))}, "folder"),
         ({"text": "a", "agent": "../x"}, "../x"),
     ]
     for body, cause in bodies:
