@@ -49,13 +49,11 @@ async def test_splits_keys_and_closing(session):
 
     assert "Use new_tab" in await do("read")
     await do("new_tab", command="sh -c 'echo up$((1+1)); exec cat'", until="up2")
-    assert "Terminal %1" in await do("new_split", direction="down", command="echo $((6*7))", until="42")
+    assert "Terminal %1" in await do("new_split", direction="down", command="echo $((6*77))", until="462")
     assert "one of: %0, %1" in await do("read", target="%0;")
     assert "^C" in await do("send_input", target="%0", keys=["ctrl+c"], until="^C")
-    screen = await do(
-        "send_input", target="%1", keys=["up", "backspace", "backspace", "left", "ctrl+e", "ctrl+u"]
-    )
-    assert screen.count("echo") == 1
+    keys = ["up", "left", "left", "backspace", "ctrl+e", "enter"]
+    assert "*7))\n42\n" in await do("send_input", target="%1", keys=keys, until="\n42\n")
     assert "has not appeared" in await do("read", target="%1", until="never", timeout=0.1)
     assert await do("close", target="%0") == "Closed %0."
     assert "has closed" in await do("send_input", text="exit", until="never")
