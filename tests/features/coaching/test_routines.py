@@ -33,6 +33,15 @@ def test_a_question_is_answered_from_the_file_and_the_one_it_points_to(user, end
     assert "grammar" not in request.body
 
 
+def test_a_distant_file_is_read_only_if_its_folder_is_said_too(user, endpoint):
+    user.write("NOTICE", "Our permission is needed to use shop.prices.\n")
+    user.write("src/core/permission.py", "GRANTED = False\n")
+    user.write("src/shop/prices.py", "TEA = 3\n")
+    endpoint.play(say("Permission."))
+    user.run("run", "What does NOTICE say is needed?")
+    assert "TEA" in endpoint.last.text and "GRANTED" not in endpoint.last.text
+
+
 def test_a_denied_file_is_neither_listed_nor_shown(user, endpoint):
     user.configure(agent={"coaching": True}, permissions={"deny": ["read_file(private.txt)"]})
     user.write("private.txt", "the password is swordfish")

@@ -60,9 +60,8 @@ class Survey:
         start = len(found)
         for path in found:
             said = set(re.findall(r"[\w-]+", self._texts.get(path, "")))
-            found += [
-                p for p in self.files if p not in found and PurePath(p).stem in said and p in self._texts
-            ]
+            readable = (p for p in self.files if p not in found and p in self._texts)
+            found += [p for p in readable if _points_to(PurePath(path), said, PurePath(p))]
         return found[start:]
 
     @property
@@ -135,3 +134,9 @@ class Survey:
         except (OSError, UnicodeDecodeError):
             pass
         return ""
+
+
+def _points_to(source: PurePath, said: set[str], target: PurePath) -> bool:
+    """In a large tree most words are some file's name, so a distant file needs its folder said too."""
+    near = target.parent in source.parents or target.parent.parent == source.parent
+    return target.stem in said and (near or target.parent.name in said)
