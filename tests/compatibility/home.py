@@ -9,11 +9,15 @@ import socket
 import sys
 import tarfile
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+from anyio.from_thread import start_blocking_portal
 
 from tests.compatibility.moving import PACKED_ROOT, rewrite_paths
 from tests.compatibility.releases import for_this_release
+from tests.features.channels.chatting import code_in
+from tests.features.channels.services import telegram
 from tests.support.daemon import Daemon
 from tests.support.endpoint import ScriptedEndpoint, call, fail, say
 from tests.support.manual import ROOT
@@ -34,6 +38,9 @@ agent: {max_steps: 12}
 budget: {day_usd: 50}
 permissions:
   deny: ["read_file(secrets/*)", {tool: bash, pattern: "git push*", reason: by hand only}]
+channels:
+  telegram:
+    options: {api_url: "${TELEGRAM_URL}"}
 """
 
 
@@ -41,6 +48,19 @@ def use_settings(user, endpoint):
     """The model comes from the home's own files."""
     user.forget_model()
     user.env["SCRIPTED_URL"] = endpoint.url
+
+
+@contextmanager
+def chat_app(user):
+    """The home's Telegram, and a function that writes there as its owner and returns the answer."""
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(telegram.Stand()) as stand:
+        user.env["TELEGRAM_URL"] = stand.url
+
+        def ask(text, expect):
+            portal.call(stand.say, stand.owner, text)
+            return until(lambda: next((sent for sent in stand.sent if expect in sent.text), None))
+
+        yield stand, ask
 
 
 def unpack(archive, user):
@@ -52,7 +72,8 @@ def unpack(archive, user):
 
 def _write_own_files(user):
     user.write(user.home / "config.yaml", SETTINGS)
-    user.write(user.home / "credentials.yaml", "SCRIPTED_KEY: placeholder\n", 0o600)
+    secrets = f"SCRIPTED_KEY: placeholder\nCHANNEL_TELEGRAM_TOKEN: {telegram.TOKEN}\n"
+    user.write(user.home / "credentials.yaml", secrets, 0o600)
     user.write(user.home / "instructions.md", "Answer in plain words.\n")
     user.write(user.home / "commands/look.md", "Look closely at $ARGUMENTS.\n")
     user.write(user.root / "pruning/SKILL.md", "---\ndescription: Prune fruit trees\n---\nCut above a bud.\n")
@@ -83,7 +104,24 @@ def _work_in_a_terminal(user, endpoint):
     user.run("run", "--agent", "gardener", "Water weekly")
 
 
-def _work_unattended(user, endpoint):
+def _raise_an_alert(user, endpoint, daemon):
+    endpoint.play(say("The gate is open."))
+    user.write(user.home / "agents/gardener/config.yaml", "heartbeat: {every: 1s}\n")
+    checklist = user.write(user.home / "agents/gardener/HEARTBEAT.md", "- Is the gate shut?\n")
+    events = daemon.stream("/events")
+    daemon.post("/config/reload")
+    events.through("heartbeat_alert")
+    checklist.write_text("")  # so that it rests until a test fills it
+    until(lambda: all(run["finished_at"] for run in user.json("runs")))
+
+
+def _chat(user, endpoint, ask):
+    user.run("pair", code_in(ask("Hello", "roost pair")))
+    endpoint.play(say("In October."))
+    ask("When is the quince ripe?", "In October.")
+
+
+def _work_unattended(user, endpoint, ask):
     user.run(
         "schedule", "create", "--cron", "0 3 29 2 *", "--tz", "Europe/Oslo", "--prompt", "Count the trees"
     )
@@ -93,6 +131,8 @@ def _work_unattended(user, endpoint):
         daemon.post("/message", {"text": text, "wait": False, "cwd": str(user.work)})
         return until(lambda: daemon.get("/approvals").body["approvals"])[0]
 
+    _chat(user, endpoint, ask)
+    _raise_an_alert(user, endpoint, daemon)
     endpoint.play(say("One tree."))
     user.run("schedule", "run", user.json("schedule", "list")[0]["id"])
     endpoint.play(fail(400, "The model refused."))
@@ -119,6 +159,7 @@ def _listings(user):
             "schedule list",
             "agents",
             "trust --list",
+            "pair list",
         ),
         *("config", "skills", "usage --by model --days 36500"),
         *(f"export --session {session['id']}" for session in sessions),
@@ -155,9 +196,10 @@ def record(archive):
         user = User(Path(folder).resolve(), endpoint)
         use_settings(user, endpoint)
         try:
-            _write_own_files(user)
-            _work_in_a_terminal(user, endpoint)
-            _work_unattended(user, endpoint)
+            with chat_app(user) as (_, ask):
+                _write_own_files(user)
+                _work_in_a_terminal(user, endpoint)
+                _work_unattended(user, endpoint, ask)
         finally:
             for process in user.processes:
                 process.kill()

@@ -1,18 +1,26 @@
 """Each release's home, made by home.py, under today's code. What these tests name stays in its story."""
 
 import json
+from itertools import count
 
 import pytest
 
-from tests.compatibility.home import ARCHIVE, unpack, use_settings
+from tests.compatibility.home import ARCHIVE, chat_app, unpack, use_settings
 from tests.compatibility.releases import recorded
 from tests.support.daemon import Daemon
 from tests.support.endpoint import call, say
 from tests.support.user import until
 
 
+@pytest.fixture
+def ask(user):
+    with chat_app(user) as (stand, ask):
+        stand.update_ids, stand.message_ids = count(9000), count(9000)  # later than any that a home has seen
+        yield ask
+
+
 @pytest.fixture(params=recorded(ARCHIVE), ids=lambda archive: archive.parent.name)
-def listings(request, user, endpoint):
+def listings(request, user, endpoint, ask):
     """Gives `user` the stored home, and returns what its release listed."""
     unpack(request.param, user)
     use_settings(user, endpoint)
@@ -83,3 +91,19 @@ def test_the_waiting_run_and_the_schedule_go_on(user, endpoint, listings):
     assert (receipt["status"], (user.work / "harvest.txt").read_text()) == ("unverified", "12 kg\n")
     user.run("schedule", "run", schedule["id"])
     assert "Count the trees" in endpoint.last.text
+
+
+def test_a_paired_sender_goes_on_with_their_chat(user, endpoint, listings, ask):
+    user.run("schedule", "disable", listings["schedule list"][0]["id"])
+    Daemon(user)
+    endpoint.play(say("In September."))
+    ask("And the apple?", "In September.")
+    assert "When is the quince ripe?" in endpoint.last.text
+
+
+def test_a_heartbeat_knows_its_last_alert(user, endpoint, listings):
+    user.run("schedule", "disable", listings["schedule list"][0]["id"])
+    user.write(user.home / "agents/gardener/HEARTBEAT.md", "- Is the gate shut?\n")
+    endpoint.play(say("HEARTBEAT_OK"))
+    Daemon(user)
+    assert "The gate is open." in until(lambda: endpoint.requests)[0].text

@@ -75,7 +75,7 @@ class Stand(Web, Service):
         self.update_ids = count(500)
         self.webhook = False
         self.answered = []  # callback queries
-        self._message_ids = count(1)
+        self.message_ids = count(1)
         self._files, self._keyboards, self._failures = {}, {}, []
         self._changed = asyncio.Event()
         self._poll = None
@@ -108,7 +108,7 @@ class Stand(Web, Service):
 
     async def press(self, sender, card, choice):
         query = {
-            "id": str(next(self._message_ids)),
+            "id": str(next(self.message_ids)),
             "from": user(sender),
             "chat_instance": "1",
             "message": self._message(card.chat, card.thread) | {"message_id": int(card.id), "from": BOT},
@@ -221,7 +221,7 @@ class Stand(Web, Service):
         return {"file_id": name, "file_unique_id": name, "file_size": len(content)}
 
     def _message(self, chat, thread):
-        message = {"message_id": next(self._message_ids), "date": 1, "chat": chat_object(chat)}
+        message = {"message_id": next(self.message_ids), "date": 1, "chat": chat_object(chat)}
         if not thread:
             return message
         root = message | {
