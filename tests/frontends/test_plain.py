@@ -62,6 +62,11 @@ def test_ctrl_c_ends_the_command_and_keeps_the_history(user, endpoint):
     assert "the first task" in endpoint.last.text
 
 
+def test_a_line_that_starts_with_a_top_folder_is_a_prompt(user, endpoint):
+    user.run(stdin="/tmp is full\n")
+    assert "/tmp is full" in endpoint.last.text
+
+
 def test_a_piped_chat_takes_a_turn_a_line_and_outlives_a_bad_command(user, endpoint):
     done = user.run(stdin="first\r\n\n/nonsense\n/etc/hosts is what?\n/new\nthird", code=2)
     assert "no command /nonsense" in done.stderr

@@ -1,10 +1,11 @@
 """Runs slash commands."""
 
 import asyncio
+import os
 import re
 from functools import partial
 
-from roost.core.command import Command, CommandResult, Say
+from roost.core.command import Ask, Command, CommandResult, Say
 from roost.core.context import Context
 from roost.core.session import Tally
 from roost.engine import features
@@ -84,6 +85,8 @@ async def _run_alone(conversation: Conversation, line: str) -> CommandResult:
 async def _run(ctx: Context, line: str) -> CommandResult:
     name, argument = _parse(line) or ("", "")
     if (command := available(ctx).get(name)) is None:
+        if os.path.lexists(f"/{name}"):  # as in "/tmp is full"
+            return Ask(line)
         raise UsageError(f"There is no command {line.split()[0]}. /help lists them.")
     return await command.load()(ctx, argument)
 
