@@ -10,7 +10,7 @@ from roost.core.plugins import Plugins
 from roost.core.session import Session, gate_for, spill_folder
 from roost.core.toolbox import Toolbox, named_by
 from roost.engine import features
-from roost.models.selection import key_variables, open_model
+from roost.models.selection import environ_without_keys, open_model
 from roost.protocol.events import MAIN_AGENT, Event
 from roost.settings.config import Config
 from roost.settings.options import Options
@@ -60,8 +60,7 @@ def build_session(
         journal.write("notice", {"text": text})
 
     journal.listeners += [observe, listener]
-    secrets = key_variables(config)
-    environ = {name: value for name, value in config.environ.items() if name not in secrets}
+    environ = environ_without_keys(config)
     workspace = Workspace(config.cwd, spill_folder(config.home, session_id), environ)
     models = Models(lambda: session.config, plugins, report)
     session: Session = Session(

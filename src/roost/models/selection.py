@@ -14,7 +14,7 @@ from roost.models.wire import adapter_for
 from roost.protocol.errors import ConfigError, ModelError, RoostError
 from roost.settings.config import Config
 
-__all__ = ["NoModel", "endpoint_for", "key_variables", "open_model", "open_route"]
+__all__ = ["NoModel", "endpoint_for", "environ_without_keys", "key_variables", "open_model", "open_route"]
 
 Report = Callable[[str], None]
 
@@ -152,3 +152,9 @@ async def _served(route: Route, vendor: Vendor, load: bool) -> Card:
     if route.last_resort:
         raise NoModel(f"{_WAYS_IN}\nOllama is running, but has no such model: `ollama pull qwen3` gets one.")
     raise ConfigError(f"{vendor.title} at {url} has no model that can call tools. Add one to it.")
+
+
+def environ_without_keys(config: Config) -> dict[str, str]:
+    """For every program that Roost starts on the user's or the model's behalf."""
+    keys = key_variables(config)
+    return {name: value for name, value in config.environ.items() if name not in keys}

@@ -9,7 +9,7 @@ from roost.core.plugin import Plugin, Use
 from roost.core.session import Session
 from roost.features.hooks import process
 from roost.features.hooks.table import Program, programs
-from roost.models.selection import key_variables
+from roost.models.selection import environ_without_keys
 from roost.protocol.errors import ToolError, describe
 from roost.protocol.events import Outcome
 from roost.protocol.messages import ToolCall, ToolResult
@@ -22,8 +22,7 @@ class HookRunner(Plugin):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._programs = programs(session.config)
-        keys = key_variables(session.config)
-        self._environ = {name: value for name, value in session.config.environ.items() if name not in keys}
+        self._environ = environ_without_keys(session.config)
 
     async def session_start(self, ctx: Context) -> None:
         await self._fire(ctx, "SessionStart")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from roost.console.common import print_rows
 from roost.console.text import printable
 from roost.features.mcp.server import Server
-from roost.models.selection import key_variables
+from roost.models.selection import environ_without_keys
 from roost.protocol.errors import RoostError, UsageError
 from roost.settings.config import Config
 
@@ -19,8 +19,7 @@ _LOGIN_SECONDS = 300
 
 
 def configured(config: Config) -> list[Server]:
-    secrets = key_variables(config)
-    environ = {name: value for name, value in config.environ.items() if name not in secrets}
+    environ = environ_without_keys(config)
     return [Server(name, spec, config, environ) for name, spec in config.settings.mcp_servers.items()]
 
 

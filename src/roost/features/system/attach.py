@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from roost.console.common import config_from
 from roost.features.system.programs import require
 from roost.features.system.tmux import CLIENT, Tmux
-from roost.models.selection import key_variables
+from roost.models.selection import environ_without_keys
 from roost.protocol.errors import NotFound
 
 
@@ -17,8 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     config = config_from(args)
-    program, keys = require("tmux", config.environ), key_variables(config)
-    tmux = Tmux(config.home, config.cwd, {k: v for k, v in config.environ.items() if k not in keys})
+    program = require("tmux", config.environ)
+    tmux = Tmux(config.home, config.cwd, environ_without_keys(config))
     if not asyncio.run(tmux.terminals()):
         raise NotFound("Roost has no terminal open in this folder.")
     os.chdir(tmux.folder)

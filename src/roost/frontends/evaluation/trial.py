@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from roost.core.confinement import wrapper
 from roost.frontends.evaluation.results import Result
 from roost.frontends.evaluation.suite import Task
-from roost.models.selection import key_variables
+from roost.models.selection import environ_without_keys
 from roost.policy.gate import Gate
 from roost.protocol.events import Outcome
 from roost.settings.config import Config
@@ -76,8 +76,7 @@ async def run_confined(
 ) -> Finished:
     """In a sandbox, where one works, that can change only `folder`."""
     config = replace(config, cwd=folder, project=None)
-    secrets = key_variables(config)
-    environ = {name: value for name, value in config.environ.items() if name not in secrets}
+    environ = environ_without_keys(config)
     processes = Processes(folder, folder.with_name("output"), environ)
     try:
         paths = Gate(config, readable=readable).paths
