@@ -30,9 +30,13 @@ async def send_apart(ctx: Context, request: Request, purpose: str) -> Reply:
     return await _exchange(ctx, request, purpose, Tally())
 
 
-def out_of_steps(ctx: Context) -> bool:
+def steps_left(ctx: Context) -> float:
     tally, limit = ctx.session.tally, ctx.settings.agent.max_steps
-    return limit is not None and tally.steps >= limit + tally.extra_steps
+    return float("inf") if limit is None else limit + tally.extra_steps - tally.steps
+
+
+def out_of_steps(ctx: Context) -> bool:
+    return steps_left(ctx) <= 0
 
 
 async def _exchange(ctx: Context, request: Request, purpose: str, tally: Tally) -> Reply:

@@ -2,6 +2,7 @@
 
 import re
 
+from roost.core.request import steps_left
 from roost.features.coaching.desk import Desk, fenced, output_of, shown
 from roost.features.coaching.survey import Survey
 from roost.protocol.messages import ToolResult
@@ -39,7 +40,7 @@ async def _try_drafts(desk: Desk, survey: Survey) -> dict[str, ToolResult]:
         command = fenced(await desk.draft(_ROLE, text, _ONE_COMMAND, _TOKENS, vary=attempt > 1))
         if command and command not in tried:
             result = tried[command] = await desk.call("bash", command=command)
-            if result.error != "business" or desk.steps_left < 2:
+            if result.error != "business" or steps_left(desk.ctx) < 2:
                 break
             text += f"\n\n`{command}` failed with: {_explained(output_of(result))}\nGive me a better one."
     return tried

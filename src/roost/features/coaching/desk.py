@@ -25,11 +25,6 @@ class Desk:
         self.ctx = ctx
         self.request = request
 
-    @property
-    def steps_left(self) -> float:
-        tally, limit = self.ctx.session.tally, self.ctx.settings.agent.max_steps
-        return float("inf") if limit is None else limit + tally.extra_steps - tally.steps
-
     async def call(self, tool: str, **arguments: object) -> ToolResult:
         (result,) = await self._calls(tool, [arguments])
         return result

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from roost.core.request import steps_left
 from roost.features.coaching.desk import Desk, output_of
 from roost.features.coaching.drafts import by_line, whole_file
 from roost.features.coaching.intent import is_repair
@@ -30,7 +31,7 @@ async def repair(desk: Desk, survey: Survey) -> bool:
     suspects = sorted(sources, key=lambda path: (path not in result.text, path not in survey.named))
     failure = f"{command} fails:\n{essence(output_of(result))}\n\n"
     drafts, blamed = set[tuple[str, str]](), defaultdict[str, set[str]](set)
-    for attempt in range(int(min(TRIES, desk.steps_left))):
+    for attempt in range(int(min(TRIES, steps_left(desk.ctx)))):
         lap, index = divmod(attempt // 2, len(suspects))
         path, context = suspects[index], texts if lap % 2 else sources  # the test helps some, misleads others
         if attempt % 2:
