@@ -12,10 +12,12 @@ _TERM = re.compile(
 
 
 async def replace_everywhere(desk: Desk, survey: Survey) -> bool:
+    if not is_replacement(desk.request):
+        return False
     found = dict.fromkeys("".join(groups) for groups in _TERM.findall(desk.request))
     terms = [term for term in found if words(term) and term not in survey.files]
     olds = [term for term in terms if len(survey.holding(_whole(term))) > 1]
-    if not (is_replacement(desk.request) and olds and survey.is_complete):
+    if not (olds and survey.is_complete):
         return False
     grammar = f'root ::= "Replace `" {literal(*olds)} "` with `" {literal(*terms)} "`."'
     question = f"{desk.request}\n\nWhich old text must be replaced, and with which new text?"

@@ -28,6 +28,7 @@ class Survey:
         self._mentions = [os.path.normpath(name) for name in _NAME.findall(request)]
         self.files = list(islice(self._walk(), _ENTRIES_SCANNED))
         self.named = list(dict.fromkeys(path for name in self._mentions for path in self._meant_by(name)))
+        self._in_folders = self._in_named_folders()
         self._texts = {path: text for path in {*self.files, *self.named} if (text := self._peek(path))}
 
     @property
@@ -49,8 +50,7 @@ class Survey:
 
     def relevant(self, *, guess: bool) -> list[str]:
         """The named files and those that they lead to. With `guess`, the likeliest if none is named."""
-        folders = [path for path in self.files if any(map(PurePath(path).is_relative_to, self._folders()))]
-        linked = self.linked(self.named)
+        folders, linked = self._in_folders, self.linked(self.named)
         chosen = [*self.named, *linked, *(() if set(linked) & set(folders) else self._ranked(folders, True))]
         return self.within_budget(chosen or (self._ranked(self.files, False) if guess else []))
 
@@ -81,14 +81,15 @@ class Survey:
         return kept[:MAX_FILES]
 
     def _in_question(self) -> list[str]:
-        if folders := self._folders():
-            return [path for path in self.files if any(map(PurePath(path).is_relative_to, folders))]
+        if self._in_folders:
+            return self._in_folders
         beyond = re.search(r"(?i)\b(?:renam|everywhere|wherever|across|throughout|call|every)", self._request)
         return self.named if self.named and not beyond else self.files
 
-    def _folders(self) -> list[str]:
+    def _in_named_folders(self) -> list[str]:
         parents = {str(parent) for path in self.files for parent in PurePath(path).parents}
-        return [name for name in self._mentions if name in parents and name != "."]
+        folders = [name for name in self._mentions if name in parents and name != "."]
+        return [path for path in self.files if any(map(PurePath(path).is_relative_to, folders))]
 
     def _ranked(self, paths: Iterable[str], keep_all: bool) -> list[str]:
         """By the request's words that each holds. A rare word counts for more."""
