@@ -15,6 +15,7 @@ from roost.features.channels.configured import (
     check_name,
     check_options,
     secret_name,
+    value_of,
 )
 from roost.protocol.errors import UsageError
 from roost.protocol.messages import Json
@@ -50,8 +51,7 @@ def add(config: Config, store: Store, kind: str, name: str, agent: str, given: S
     if sys.stdin.isatty():
         print(f"{adapter.guide}\n", file=sys.stderr)
     for setting in adapter.settings:
-        stored = config.credentials.get(secret_name(name, setting.name), setting.default)
-        current = old.options.get(setting.name, stored) if old else setting.default
+        current = value_of(config, name, setting) if old else setting.default
         values[setting.name] = _value(setting, values.get(setting.name), current)
     bot = prove(Configured(kind, values))
     if not old:

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from msgspec import Struct
 
-from roost.features.channels.adapter import Adapter
+from roost.features.channels.adapter import Adapter, Setting
 from roost.protocol.errors import ConfigError, NotFound
 from roost.settings.config import Config
 from roost.settings.schema import Channel
@@ -50,14 +50,19 @@ def entry_of(config: Config, name: str) -> Channel:
     return config.settings.channels[name]
 
 
+def value_of(config: Config, name: str, setting: Setting) -> str | None:
+    """From the channel's options, else its stored secret, else the default."""
+    stored = config.credentials.get(secret_name(name, setting.name), setting.default)
+    return entry_of(config, name).options.get(setting.name, stored)
+
+
 def configured(config: Config, name: str) -> Configured:
     entry = entry_of(config, name)
     check_name(name)
     kind, values = entry.kind or name, {}
     check_options(kind, entry.options)
     for setting in adapter_class(kind).settings:
-        stored = config.credentials.get(secret_name(name, setting.name), setting.default)
-        if (value := entry.options.get(setting.name, stored)) is None:
+        if (value := value_of(config, name, setting)) is None:
             raise ConfigError(
                 f"Its `{setting.name}` is missing. Run: roost channels add {kind} --name {name}"
             )
