@@ -51,12 +51,6 @@ async def bot(synapse, roost):
     await adapter.close()
 
 
-@pytest.fixture
-async def sink(bot):
-    async with receiving(bot, recorder := Recorder()):
-        yield recorder
-
-
 async def test_a_message_that_follows_the_invitation_is_answered_once(owner, roost, bot, sink):
     room = owner.make_room()
     owner.say(room, "before the invitation")
