@@ -38,7 +38,7 @@ jobs:
       - name: Prepare macOS
         if: runner.os == 'macOS'
         run: |
-          brew install tmux
+          brew install fish tmux
           echo "BROWSER_PROGRAM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" >> "$GITHUB_ENV"
       # Ubuntu packages Chromium only as a snap, which cannot see the tests' temporary folders.
       - name: Offer the runner's Chrome as chromium
