@@ -1,5 +1,6 @@
 """The parts that are the same for every service, through Telegram's stand-in."""
 
+import asyncio
 import threading
 import time
 
@@ -185,6 +186,30 @@ async def test_a_download_is_tried_three_times(chat, endpoint, monkeypatch, outa
     sent = await chat.ask("read", answer, file=("a.txt", b"notes"))
     assert (len(attempts), len(endpoint.requests)) == (prompts.DOWNLOAD_ATTEMPTS, turns)
     assert chat.stand.values()["token"] not in sent.text
+
+
+@pytest.mark.parametrize("stopped", [True, False])
+async def test_only_a_paired_senders_stop_cuts_a_download_short(chat, endpoint, monkeypatch, stopped):
+    stand, handle = chat.stand, chat.stand.handle
+    started, released = asyncio.Event(), asyncio.Event()
+
+    async def slow(request):
+        if request.path.startswith("/file/"):
+            started.set()
+            await released.wait()
+        return await handle(request)
+
+    monkeypatch.setattr(stand, "handle", slow)
+    await stand.say(stand.owner, "read", chat=stand.group, file=("a.txt", b"notes"))
+    await started.wait()
+    await stand.say(stand.stranger, "/stop", chat=stand.group)
+    await chat.ask("/stop", "Nothing is running")  # in another chat
+    if stopped:
+        await chat.ask("/stop", "Nothing is running", chat=stand.group)
+    released.set()
+    await chat.shown(intake.DROPPED if stopped else "ok")
+    await chat.settled()
+    assert (chat.count(intake.DROPPED), len(endpoint.requests)) == ((1, 0) if stopped else (0, 1))
 
 
 @pytest.mark.parametrize("source", ["reply", "quote", "file", None])

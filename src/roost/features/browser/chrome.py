@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, CDPSession, Dialog, Error, Frame, Page, async_playwright
 
+from roost.core.cancellation import unless
 from roost.core.session import Session
 from roost.features.browser.hosts import Hosts
 from roost.features.browser.program import claim_profile, is_headless, require_program
@@ -105,13 +106,7 @@ class Chrome:
 
     async def unless_dialog(self, work: Coroutine[Any, Any, T]) -> T | None:
         """A dialog halts its page, and with it whatever waits for the page."""
-        task, opened = asyncio.create_task(work), asyncio.create_task(self._dialog_opened.wait())
-        try:
-            await asyncio.wait((task, opened), return_when=asyncio.FIRST_COMPLETED)
-            return task.result() if task.done() else None
-        finally:
-            task.cancel()
-            opened.cancel()
+        return await unless(self._dialog_opened.wait(), work)
 
     async def answer(self, accept: bool, text: str | None) -> None:
         dialog, self.dialog = self.dialog, None

@@ -25,6 +25,7 @@ class Link:
         self.configured = configured
         self._host, self._store, self._name, self._on_work = host, host.store, name, on_work
         self._adapter = configured.adapter()
+        self._intake = intake.Intake(host, name, self._adapter)
         self._progress: Progress | None = None
         self._work, self._retry = asyncio.Event(), asyncio.Event()
         self._status = ("", "")
@@ -52,7 +53,7 @@ class Link:
         self._report(state.CONNECTED)
 
     def take(self, item: Incoming | Pressed) -> None:
-        intake.take(self._store, self._name, item)
+        self._intake.take(item)
         self._work.set()
 
     @property
@@ -89,7 +90,7 @@ class Link:
             self._progress = None
 
     async def _handle(self, lane: str) -> bool:
-        if handled := await intake.handle_next(self._host, self._name, self._adapter, lane):
+        if handled := await self._intake.handle_next(lane):
             self._on_work()
         return handled
 
