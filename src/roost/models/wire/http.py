@@ -4,21 +4,23 @@ import asyncio
 import atexit
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import timedelta
 from typing import Any
 
 import msgspec
-from pyreqwest.client import Client, ClientBuilder
-from pyreqwest.exceptions import ConnectError, ConnectTimeoutError, PyreqwestError, RequestTimeoutError
-from pyreqwest.http import Url
-from pyreqwest.request import StreamRequest
-from pyreqwest.response import Response as RawResponse
 
 from roost.core.cancellation import cancellable
 from roost.models.wire.failures import Unreachable, explanation
 from roost.protocol.errors import ConfigError, ModelError
-from roost.settings.proxies import is_loopback, proxy_for
+from roost.settings.proxies import proxy_for
+from roost.system.allocator import small_pages
+
+with small_pages():
+    from pyreqwest.client import Client, ClientBuilder
+    from pyreqwest.http import Url
+    from pyreqwest.request import StreamRequest
+    from pyreqwest.response import Response as RawResponse
 
 MAX_BYTES = 32 * 2**20  # of a whole body, or of one event in a stream
 CONNECT_SECONDS = 10
@@ -26,6 +28,13 @@ CONNECT_SECONDS = 10
 # The client's thread may still want the GIL after its last result. If the interpreter shuts down under it,
 # the process aborts. The `roost` command skips the shutdown; this is for programs that import Roost.
 atexit.register(time.sleep, 0.05)
+
+
+def _client_error() -> type[Exception]:
+    """For `except`, which asks only once something is raised: the module is slow to import."""
+    from pyreqwest.exceptions import PyreqwestError
+
+    return PyreqwestError
 
 
 class Response:
@@ -54,10 +63,12 @@ class Response:
 
     async def drain(self, seconds: float) -> None:
         """A socket is reused only if its body was read to the end."""
-        with suppress(TimeoutError, PyreqwestError):
+        try:
             async with asyncio.timeout(seconds):
                 while await self.read():
                     pass
+        except (TimeoutError, _client_error()):
+            pass
 
 
 class Connection:
@@ -79,13 +90,15 @@ class Connection:
                 reused = self._client is not None
                 try:
                     raw = await stack.enter_async_context(self._request(method, body, headers))
-                except PyreqwestError as error:
+                except _client_error() as error:
+                    from pyreqwest.exceptions import RequestTimeoutError
+
                     # Some servers, llama.cpp among them, close a kept socket without saying so.
                     if not reused or isinstance(error, RequestTimeoutError):
                         raise
                     raw = await stack.enter_async_context(self._request(method, body, headers))
                 yield Response(raw)
-        except PyreqwestError as error:
+        except _client_error() as error:
             raise self._failure(error) from None
 
     def _request(self, method: str, body: bytes | None, headers: dict[str, str] | None) -> StreamRequest:
@@ -118,12 +131,14 @@ class Connection:
             from pyreqwest.proxy import ProxyBuilder
 
             builder = builder.proxy(ProxyBuilder.all(proxy))
-        elif is_loopback(str(self._url)) and self._url.scheme == "http":
+        elif self._url.scheme == "http":
             # No TLS can happen here (no proxy, no redirect), and this skips loading the root store.
             builder = builder.danger_accept_invalid_certs(True)
         return builder.build()
 
-    def _failure(self, error: PyreqwestError) -> ModelError:
+    def _failure(self, error: Exception) -> ModelError:
+        from pyreqwest.exceptions import ConnectError, ConnectTimeoutError, RequestTimeoutError
+
         causes = (getattr(error, "details", None) or {}).get("causes")
         cause = causes[-1]["message"] if causes else type(error).__name__
         if isinstance(error, ConnectError | ConnectTimeoutError):
