@@ -82,12 +82,28 @@ def test_only_listed_modules_load_before_the_first_request(user, endpoint):
     with report.open("w") as file:
         assert user.spawn("run", "hi", stderr=file).wait() == 0
     assert "sqlite3" in imported
-    assert not imported & {"ctypes", "difflib", "email", "hashlib", "http", "shutil", "tempfile", "tomllib"}
+    slow = {"ctypes", "difflib", "email", "hashlib", "http", "json", "shutil", "tempfile", "tomllib"}
+    assert not imported & slow
     libraries = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names
     assert libraries <= {"roost", "msgspec", "pyreqwest", "typing_extensions"}
     manifests = r"roost\.features(\.\w+){0,2}(\.settings)?"  # any feature may have these two
     own = {name for name in imported if name.startswith("roost.") and not re.fullmatch(manifests, name)}
     assert own - set(Path(__file__).with_name("start_modules.txt").read_text().split()) == set()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has transparent huge pages")
+def test_the_http_client_asks_for_no_huge_pages_and_commands_inherit_nothing_of_that(user, endpoint):
+    areas = []
+
+    def look(request):
+        areas.extend(re.findall(r"(?m)^VmFlags:.*", Path(f"/proc/{process.pid}/smaps").read_text()))
+        return call("bash", command="env > variables")
+
+    endpoint.play(look, say("done"))
+    process = user.spawn("run", "--yes", "go")
+    assert process.wait() == 0
+    assert areas and not [flags for flags in areas if "hg" in flags.split()]
+    assert "MIMALLOC" not in (user.work / "variables").read_text()
 
 
 def test_sigterm_ends_the_stream_with_one_last_event(user, endpoint):

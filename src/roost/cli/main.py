@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import ArgumentParser, HelpFormatter, Namespace
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -94,19 +94,13 @@ def _prepare_streams() -> None:
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
     """The command, wherever it stands among the flags, and the other arguments."""
     argv = _spell_out_resume(argv)
-    flags = Parser()
-    add_common_flags(flags)
-    add_session_flags(flags)
-    add_output_flag(flags)
-    takes_value = {name for action in flags._actions if action.nargs != 0 for name in action.option_strings}
-    known = {name for action in flags._actions for name in action.option_strings}
     position, strange = 0, []
     while position < len(argv) and argv[position].startswith("-") and argv[position] not in ("-", "--"):
         if argv[position] in _FLAG_COMMANDS:
             return _FLAG_COMMANDS[argv[position]], argv[:position] + argv[position + 1 :]
-        if (flag := argv[position].partition("=")[0]) not in known:
+        if (flag := argv[position].partition("=")[0]) not in _takes_value():
             strange.append(flag)
-        position += 2 if argv[position] in takes_value else 1
+        position += 2 if _takes_value().get(argv[position]) else 1
     if position >= len(argv):
         return "chat", argv
     word = argv[position]
@@ -118,6 +112,16 @@ def split_command(argv: list[str]) -> tuple[str, list[str]]:
             )
         return word, argv[:position] + argv[position + 1 :]
     return "run", argv
+
+
+@cache
+def _takes_value() -> dict[str, bool]:
+    """For each flag that may stand before the command."""
+    flags = Parser()
+    add_common_flags(flags)
+    add_session_flags(flags)
+    add_output_flag(flags)
+    return {name: action.nargs != 0 for action in flags._actions for name in action.option_strings}
 
 
 def _spell_out_resume(argv: list[str]) -> list[str]:

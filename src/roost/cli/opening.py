@@ -1,6 +1,7 @@
 """From the flags of `run` and `chat` to a running front end."""
 
 import asyncio
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -22,6 +23,8 @@ from roost.settings.options import Options
 from roost.system import terminal
 
 _MAX_ROLE_BYTES = 256 * 1024
+# New objects between two searches for garbage. Opening a session makes fewer, and keeps nearly all.
+_YOUNG_OBJECTS = 20_000
 
 
 def listener_for(args: Namespace, *, shaped: bool = False) -> Listener:
@@ -59,6 +62,7 @@ def enter(
     resume_latest: bool,
     chatting: bool = True,
 ) -> int:
+    gc.set_threshold(_YOUNG_OBJECTS)
     options = replace(
         options_from(args), resume_latest=resume_latest, attended=os.isatty(0), chatting=chatting
     )

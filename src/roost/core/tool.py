@@ -1,7 +1,5 @@
 """A tool is a typed call that declares its effects. It never asks for permission itself."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,7 +31,7 @@ class PlainEdit(Struct, frozen=True):
     old: str | None  # None if `new` is the whole file
     new: str
 
-    def as_call(self, ctx: Context) -> tuple[str, Json]:
+    def as_call(self, ctx: "Context") -> tuple[str, Json]:
         """The tool and arguments with which a model would make it alone."""
         path = ctx.workspace.label(self.path)
         if self.old is None:
@@ -55,11 +53,11 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
         tuple[str, ...]
     ] = ()  # arguments that work, but are not worth their tokens in the schema
 
-    def effects(self, ctx: Context) -> Sequence[Effect]:
+    def effects(self, ctx: "Context") -> Sequence[Effect]:
         """Everything that `run` would do outside Roost."""
         raise NotImplementedError
 
-    def plain_edits(self, ctx: Context) -> Sequence[PlainEdit]:
+    def plain_edits(self, ctx: "Context") -> Sequence[PlainEdit]:
         """What a patch or the like amounts to, so a guard on `edit_file` or `write_file` holds for it."""
         return ()
 
@@ -83,11 +81,11 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
         """The title of its card, where the tool's name and main argument would say little."""
         return ""
 
-    async def preview(self, ctx: Context) -> str:
+    async def preview(self, ctx: "Context") -> str:
         """What a person sees before approving. Changes nothing."""
         return ""
 
-    async def run(self, ctx: Context) -> str | Output:
+    async def run(self, ctx: "Context") -> str | Output:
         raise NotImplementedError
 
 

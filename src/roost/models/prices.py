@@ -17,7 +17,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roost import subprocesses
 from roost.core.model import Chunk, Model, ModelInfo, Reply, Request
 from roost.models.endpoint import Endpoint
 from roost.models.vendors import VENDORS
@@ -60,6 +59,8 @@ class Listing(Struct, frozen=True):
             cached = msgspec.json.decode(self.cache.read_bytes(), type=Schedule)
             if cached.library == library_stamp() and cached.expires > time.time():
                 return cached
+        from roost import subprocesses
+
         command = subprocesses.python_module("roost.models.price_table", self.provider, self.name)
         try:
             answer = (await subprocesses.run(command, timeout=_LOOKUP_SECONDS)).stdout

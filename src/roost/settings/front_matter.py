@@ -93,6 +93,7 @@ def _limit_like(key: str) -> str | None:
     return next((limits[near] for near in get_close_matches(_bare(key), limits, n=1, cutoff=0.88)), None)
 
 
+@lru_cache(maxsize=256)
 def _bare(key: str) -> str:
     return "".join(filter(str.isalnum, key.lower()))
 

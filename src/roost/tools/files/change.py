@@ -1,26 +1,24 @@
 """The write_file, edit_file and notebook_edit tools."""
 
-from __future__ import annotations
-
 import asyncio
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from roost.core.context import Context
 from roost.core.tool import Action, Output, PlainEdit
 from roost.protocol.effects import Write
 from roost.protocol.errors import ToolError
 from roost.tools.files.paths import locate
 
 if TYPE_CHECKING:
-    from roost.core.context import Context
     from roost.tools.files.planning import Plan
 
 
 class _Change(Action, frozen=True):
     path: str
 
-    def plan(self, ctx: Context) -> Plan:
+    def plan(self, ctx: Context) -> "Plan":
         raise NotImplementedError
 
     def effects(self, ctx: Context) -> list[Write]:
@@ -41,7 +39,7 @@ class WriteFile(_Change, frozen=True):
 
     content: str
 
-    def plan(self, ctx: Context) -> Plan:
+    def plan(self, ctx: Context) -> "Plan":
         from roost.tools.files.planning import plan_write
 
         return plan_write(ctx, self.path, self.content)
@@ -74,7 +72,7 @@ class EditFile(_Change, frozen=True):
         path = locate(ctx, self.path)
         return [PlainEdit(path, old, new) for old, new, _ in self._in_order()] if self.edits else []
 
-    def plan(self, ctx: Context) -> Plan:
+    def plan(self, ctx: Context) -> "Plan":
         from roost.tools.files.planning import plan_edit
 
         return plan_edit(ctx, self.path, self._in_order())
@@ -104,7 +102,7 @@ class NotebookEdit(_Change, frozen=True):
     def plain_edits(self, ctx: Context) -> list[PlainEdit]:
         return [PlainEdit(locate(ctx, self.path), "", self.new_source or "")]
 
-    def plan(self, ctx: Context) -> Plan:
+    def plan(self, ctx: Context) -> "Plan":
         from roost.tools.files.notebook import Notebook
         from roost.tools.files.planning import changed_error, plan_change, read_original
 

@@ -1,15 +1,11 @@
 """The list_files, glob and grep tools."""
 
-from __future__ import annotations
+from typing import ClassVar
 
-from typing import TYPE_CHECKING, ClassVar
-
+from roost.core.context import Context
 from roost.core.tool import Action
 from roost.protocol.effects import Read
 from roost.tools.files.paths import locate
-
-if TYPE_CHECKING:
-    from roost.core.context import Context
 
 MAX_CONTEXT = 500
 

@@ -1,11 +1,10 @@
 """The read_file tool."""
 
-from __future__ import annotations
-
 import asyncio
 from io import BytesIO
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from roost.core.context import Context
 from roost.core.tool import Action, Output
 from roost.protocol.effects import Read
 from roost.protocol.errors import ToolError
@@ -14,9 +13,6 @@ from roost.tools.files.paging import page
 from roost.tools.files.paths import locate, not_found
 from roost.workspace.files import OpenFile
 from roost.workspace.images import MAX_IMAGE, as_image, image_type
-
-if TYPE_CHECKING:
-    from roost.core.context import Context
 
 
 class ReadFile(Action, frozen=True):

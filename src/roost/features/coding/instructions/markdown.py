@@ -5,7 +5,6 @@ from itertools import islice
 
 from roost.protocol.errors import ConfigError
 from roost.protocol.segments import fits
-from roost.workspace import globs
 
 MAX_PATTERNS = 200
 _BRACES = re.compile(r"\{([^{}]*)\}")  # `*.{ts}` too
@@ -34,6 +33,7 @@ def scope(front_matter: str, origin: str) -> list[str]:
     if "paths" not in front_matter:
         return []
     from roost.settings.yaml_text import parse_mapping
+    from roost.workspace import globs
 
     # YAML reads a bare `**/*.ts` as an alias, but that is how people write patterns.
     quoted = re.sub(r"(?m)^(paths: +| *- +)([*{][^'\n]*)$", r"\1'\2'", front_matter)

@@ -3,9 +3,7 @@
 import re
 from pathlib import Path
 
-from roost.core.children import run_child
 from roost.core.context import Context
-from roost.core.prompt_file import PromptFile, grants, render
 from roost.core.tool import Action, Output
 from roost.features.extending.skills.catalog import Skill, check_inside, folder_of, project_root
 from roost.features.extending.skills.plugin import Skills, forked
@@ -58,6 +56,8 @@ class UseSkill(Action, frozen=True):
         if not fork:
             plugin.active.setdefault(ctx.agent_id, []).append(skill)
             return Output(text, lasting=f"the skill {skill.name}")
+        from roost.core.children import run_child
+
         token = forked.set((skill,))
         try:
             report = await run_child(ctx, text, role=_ROLE, kind="skill", description=skill.name)
@@ -67,6 +67,8 @@ class UseSkill(Action, frozen=True):
 
 
 async def _instructions(ctx: Context, skill: Skill, arguments: str, *, by_user: bool) -> str:
+    from roost.core.prompt_file import PromptFile, grants, render
+
     path, gate = Path(skill.path), ctx.session.gate
     if skill.scope == "project" and not gate.may_read(path, searched=ctx.workspace.root):
         raise ToolError("permission", f"Reading {path} is denied or needs approval.")

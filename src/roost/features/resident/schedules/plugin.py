@@ -1,7 +1,6 @@
 from roost.core.context import Context
 from roost.core.plugin import Plugin, PreparedCall
 from roost.features.resident.schedules import MANIFEST
-from roost.features.resident.schedules.table import ScheduleTable
 from roost.policy.decide import Decision
 from roost.policy.parts import GateRequest
 
@@ -28,6 +27,8 @@ class Schedules(Plugin):
         store, run = self.session.store, self.session.tally.run
         if self.session.options.origin != "schedule" or not run or ctx.parent_agent_id:
             return
+        from roost.features.resident.schedules.table import ScheduleTable
+
         if schedule := ScheduleTable(store).get(store.runs.get(run).source):
             from roost.features.resident.schedules.timing import clock
 
