@@ -1,9 +1,10 @@
 """The one place where calls run: validation, the gate, hooks, the tool, and the record of each."""
 
 import asyncio
+import os
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from roost.core.plugin import PreparedCall, Rewritten
 from roost.core.request import elapsed_ms
 from roost.core.spelling import adapted, respelled
 from roost.core.tool import Action, Interrupted, Output
+from roost.protocol.effects import Read, Write
 from roost.protocol.errors import StorageError, ToolError, TurnStopped, describe
 from roost.protocol.events import ToolCompleted, ToolFailed, ToolStarted
 from roost.protocol.messages import ToolCall, ToolResult
@@ -112,7 +114,8 @@ def _bind(ctx: Context, call: ToolCall) -> Bound:
         )
     try:
         effects = action.effects(ctx)
-        changes = ctx.session.gate.examine(tool.spec.name, effects).changes
+        only_reads = all(isinstance(effect, Read) for effect in effects)
+        changes = not only_reads and ctx.session.gate.examine(tool.spec.name, effects).changes
         call = replace(call, name=tool.spec.name)
         return action, PreparedCall(call, effects, changes, action.plain_edits(ctx))
     except Exception as error:
@@ -123,7 +126,8 @@ async def _run(ctx: Context, call: ToolCall, bound: Bound) -> None:
     ctx = replace(ctx, span_id=call.id)
     forms: list[PreparedCall] = []
     try:
-        call, result, duration_ms, display = await _attempt(ctx, call, bound, forms)
+        with ExitStack() as watch:
+            call, result, duration_ms, display = await _attempt(ctx, call, bound, forms, watch)
     finally:
         if forms and forms[-1].changes:
             for plugin in ctx.session.plugins.having("after_change"):
@@ -133,7 +137,7 @@ async def _run(ctx: Context, call: ToolCall, bound: Bound) -> None:
 
 
 async def _attempt(
-    ctx: Context, call: ToolCall, bound: Bound, forms: list[PreparedCall]
+    ctx: Context, call: ToolCall, bound: Bound, forms: list[PreparedCall], watch: ExitStack
 ) -> tuple[ToolCall, ToolResult, float, str]:
     """Adds to `forms` each form that the call takes, since a plugin may rewrite it."""
     started, prepared, display = time.monotonic(), None, ""
@@ -151,8 +155,9 @@ async def _attempt(
                 started, prepared = time.monotonic(), wanted
             except Rewritten as rewritten:
                 bound = _bind(ctx, replace(call, arguments=rewritten.arguments))
-        with _own_work(ctx, prepared):
-            output = await _perform(ctx, action)
+        if prepared.changes:
+            watch.enter_context(_own_work(ctx, prepared))
+        output = await _perform(ctx, action)
         output = output if isinstance(output, Output) else Output(output)
         result = ToolResult(
             call.id, call.name, output.text, output.images, tools=output.tools, lasting=output.lasting
@@ -168,14 +173,15 @@ async def _attempt(
         failure = _as_tool_error(ctx, error)
         result = ToolResult.failure(call, failure.kind, str(failure))
     duration_ms = elapsed_ms(started)
-    with _own_work(ctx, prepared):  # afresh, so that it covers a file that the call has just made
-        for plugin in ctx.session.plugins.having("after_tool"):
-            result = await plugin.after_tool(ctx, call, prepared, result)
+    for plugin in ctx.session.plugins.having("after_tool"):
+        result = await plugin.after_tool(ctx, call, prepared, result)
     return call, result, duration_ms, display
 
 
-def _own_work(ctx: Context, prepared: PreparedCall | None) -> AbstractContextManager[None]:
-    return own_work(ctx.workspace.files.values()) if prepared and prepared.changes else nullcontext()
+def _own_work(ctx: Context, prepared: PreparedCall) -> AbstractContextManager[None]:
+    """A call that names its files changes no others, so an edit costs the same however many were read."""
+    named = [e.path for e in prepared.effects if isinstance(e, Read | Write) and not os.path.isdir(e.path)]
+    return own_work(ctx.workspace.files.values(), named if len(named) == len(prepared.effects) else None)
 
 
 async def _keep_partial(

@@ -25,6 +25,7 @@ from roost.protocol.errors import RoostError, ToolError, describe
 from roost.protocol.events import Event, Notice, Outcome, TurnStarted
 from roost.protocol.messages import Json, ToolCall, ToolResult, ToolSpec
 from roost.store.log import unsaved
+from roost.workspace.files import own_work
 
 if TYPE_CHECKING:
     from roost.authoring.interface import Description, Extension, ExtensionResult, ToolDescription
@@ -104,7 +105,9 @@ class ExtensionPlugin(Plugin):
         if not (prepared and self._loaded and self._loaded[1]["after_call"]):
             return result
         try:
-            return replace(result, text=_text(await self._loaded[0].after_call(_about(call), result.text)))
+            with own_work(ctx.workspace.files.values() if prepared.changes else ()):  # it may be a formatter
+                text = await self._loaded[0].after_call(_about(call), result.text)
+            return replace(result, text=_text(text))
         except ToolError as error:
             return ToolResult.failure(call, error.kind, str(error))
 

@@ -32,9 +32,10 @@ class OpenFile:
         require_regular(path, status)
         self.fd = when_free(lambda: os.open(path, os.O_RDONLY | BINARY | WITHOUT_WAITING), _PATIENCE)
         try:
-            self.head = os.read(self.fd, SMALL)
-            # Files under /proc report no size and arrive in pieces.
-            while not status.st_size and self.head and (more := os.read(self.fd, SMALL - len(self.head))):
+            # Room for `SMALL` would be mapped and unmapped for each file.
+            self.head = os.read(self.fd, min(status.st_size + 1, SMALL) if status.st_size else SMALL)
+            # It has grown, or is under /proc, where files report no size and arrive in pieces.
+            while len(self.head) > status.st_size and (more := os.read(self.fd, SMALL - len(self.head))):
                 self.head += more
         except OSError:
             os.close(self.fd)
@@ -70,7 +71,7 @@ class UnsavedFile(OpenFile):
 class Files:
     def __init__(self) -> None:
         self._seen: dict[Path, Version] = {}
-        self._reworked: dict[Path, object] = {}  # with the stamp that the session left on each
+        self._reworked: set[object] = set()  # the stamps that the session left on files
 
     def remember(self, path: Path, version: Version) -> None:
         self._seen[path] = version
@@ -80,27 +81,28 @@ class Files:
         if self._seen.get(path) == version:
             return "current"
         real = os.path.realpath(path)
-        seen = {name: known for name, known in self._seen.copy().items() if os.path.realpath(name) == real}
+        seen = [known for name, known in self._seen.copy().items() if os.path.realpath(name) == real]
         if not seen:
             return "unread"
-        if version in seen.values():
+        if version in seen:
             return "current"
-        return "reworked" if _stamp(path) in (self._reworked.get(name, ()) for name in seen) else "changed"
+        return "reworked" if _stamp(path) in self._reworked else "changed"
 
     def remember_written(self, path: Path, data: bytes) -> None:
         self.remember(path, _version(data, os.stat(path)))
 
 
 @contextmanager
-def own_work(agents: Collection[Files]) -> Iterator[None]:
-    """Whatever happens meanwhile to a file that was read is put down to the session."""
-    before = [(files, path, _stamp(path)) for files in agents for path in files._seen.copy()]
+def own_work(agents: Collection[Files], only: Collection[Path] | None = None) -> Iterator[None]:
+    """Whatever happens meanwhile to a file that was read, or to `only` these, is put down to the session."""
+    paths = {path for files in agents for path in files._seen.copy()} if only is None else only
+    before = [(path, _stamp(path)) for path in paths]
     try:
         yield
     finally:
-        for files, path, stamp in before:
-            if (now := _stamp(path)) != stamp:
-                files._reworked[path] = now
+        left = {now for path, stamp in before if (now := _stamp(path)) not in (stamp, None)}
+        for files in agents:
+            files._reworked |= left
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

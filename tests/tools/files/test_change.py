@@ -8,6 +8,7 @@ import pytest
 from roost.protocol import locking
 from roost.protocol.errors import ToolError
 from roost.tools.files.change import EditFile
+from roost.workspace import files
 from roost.workspace.files import Files
 from tests.support.endpoint import call, say
 
@@ -64,6 +65,33 @@ def test_a_hook_may_format_a_new_file(user, endpoint, event):
     endpoint.play(write, say("one"), change, say("two"))
     user.run("chat", "--yes", stdin="write\nchange\n")
     assert (user.work / "f").read_text().startswith("b\nformatted\n")
+
+
+def test_a_hook_may_format_a_file_that_the_call_did_not_name(user, endpoint):
+    user.write("f", "a\n")
+    user.write("format.sh", "#!/bin/sh\necho formatted >> f\n", mode=0o755)
+    user.configure(hooks={"PostToolUse": [{"matcher": "write_file", "command": "./format.sh"}]})
+    other, change = (
+        call("write_file", path="g", content=""),
+        call("edit_file", path="f", old="a\n", new="b\n"),
+    )
+    endpoint.play(call("read_file", path="f"), other, change, say("done"))
+    user.run("run", "--yes", "go")
+    assert (user.work / "f").read_text() == "b\nformatted\n"
+
+
+async def test_an_edit_looks_at_no_other_file_that_was_read(session, file, monkeypatch):
+    for name in "abc":
+        (session.root / name).write_text(name)
+    for name in "abcf":
+        await session.call("read_file", path=name)
+    looks, stamp = [], files._stamp
+    monkeypatch.setattr(files, "_stamp", lambda path: looks.append(path.name) or stamp(path))
+    await edit(session)
+    assert looks == ["f", "f"]
+    looks.clear()
+    await session.call("bash", command="touch other")
+    assert sorted(looks) == sorted("abcf" * 2)
 
 
 async def test_a_change_made_while_a_card_waits_is_not_the_sessions(open_session, user):

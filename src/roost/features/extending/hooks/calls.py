@@ -18,6 +18,7 @@ from roost.policy.parts import GateRequest
 from roost.protocol.effects import Read, Write
 from roost.protocol.errors import ToolError
 from roost.protocol.messages import Json, ToolResult
+from roost.workspace.files import own_work
 
 Said = list[tuple[View, Answer]]
 
@@ -89,7 +90,9 @@ class CallHooks:
         pairs = [(program, view) for program in programs for view in selected(ctx, program, views)]
         self._asked.update(program for program, _ in pairs)
         jobs = [(program, _details(program, view, prepared.call.id, result)) for program, view in pairs]
-        answers = await self._runner.run(ctx, jobs)
+        may_format = jobs and result and prepared.changes
+        with own_work(ctx.workspace.files.values() if may_format else ()):
+            answers = await self._runner.run(ctx, jobs)
         self._runner.heed(ctx, answers)
         for (program, view), answer in zip(pairs, answers, strict=True):
             if answer.new_input is not None and program.from_claude:
