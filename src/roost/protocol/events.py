@@ -6,6 +6,7 @@
 import builtins
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType, ValidationError, convert
@@ -40,7 +41,7 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-class Event(Struct, frozen=True):
+class Event(Struct, frozen=True, dict=True):
     """One entry of the log. Readers skip types that they do not know."""
 
     type: str
@@ -55,9 +56,13 @@ class Event(Struct, frozen=True):
     @property
     def payload(self) -> Payload | None:
         """None if the type is unknown or the data is damaged."""
+        return self._payload if self.type in PAYLOADS else None
+
+    @cached_property
+    def _payload(self) -> Payload | None:
         try:
             return convert(self.data, PAYLOADS[self.type], dec_hook=lambda kind, value: kind(value))
-        except (KeyError, ValidationError):
+        except ValidationError:
             return None
 
     def is_a(self, *kinds: builtins.type[Payload]) -> bool:

@@ -54,6 +54,13 @@ class Database:
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
+    def insert(self, sql: str, *values: Any) -> int:
+        """The new row's id. `RETURNING` would build a temporary table for it."""
+        try:
+            return self._connection.execute(sql, values).lastrowid or 0
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
     def define(self, name: str, function: Callable[[str], str]) -> None:
         """Let this connection's statements call `function`."""
         self._connection.create_function(name, 1, function, deterministic=True)

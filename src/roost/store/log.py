@@ -9,7 +9,10 @@ from roost.protocol.events import MAIN_AGENT, Event, Payload, timestamp
 from roost.protocol.messages import Json
 from roost.store.database import Database
 
-_COLUMNS = "type, ts, session_id, agent_id, parent_agent_id, span_id, data"
+_INSERT = (
+    "INSERT INTO events (type, ts, session_id, agent_id, parent_agent_id, span_id, data) "
+    "VALUES (?, ?, ?, ?, ?, ?, ?)"
+)
 SELECT_EVENTS = (
     "SELECT type, seq, ts, session_id, agent_id, parent_agent_id, span_id, CAST(data AS BLOB) FROM events"
 )
@@ -63,8 +66,7 @@ class Log:
         """The event as a later reader will get it: its data is plain JSON."""
         encoded = encode(data)
         head = (timestamp(), session_id, agent_id, parent_agent_id, span_id)
-        sql = f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING seq"
-        ((seq,),) = self._database.query(sql, type, *head, encoded.decode())
+        seq = self._database.insert(_INSERT, type, *head, encoded.decode())
         return Event(type, seq, *head, msgspec.json.decode(encoded))
 
     def find_ref(self, session_id: str, ref: str) -> int | None:

@@ -51,7 +51,7 @@ class Finder:
         self.problems: list[str] = []
         self._root = _real(root)
         self._may_read = may_read
-        self._folders: set[Path] = set()
+        self._folders: set[str] = set()
         self._files: set[Path] = set()
         self._texts: set[str] = set()
         self._waiting: list[ScopedRule] = []
@@ -71,18 +71,26 @@ class Finder:
 
     def reaching(self, path: Path) -> list[Document]:
         """What applies to a file or folder and was not handed out before, from the root down."""
-        path = _real(path)
+        real = os.path.realpath(path)
+        found = self._down_to(real)
+        for rule in [rule for rule in self._waiting if rule.covers(Path(real))]:
+            self._waiting.remove(rule)
+            found += self._with_includes(rule.document, 0)
+        return found
+
+    def _down_to(self, real: str) -> list[Document]:
+        unvisited: list[str] = []
+        while real not in self._folders and real not in unvisited[-1:]:  # the top is its own parent
+            unvisited.append(real)
+            real = os.path.dirname(real)
         found: list[Document] = []
-        for folder in (*reversed(path.parents), path):
-            if folder not in self._folders and folder.is_relative_to(self._root) and os.path.isdir(folder):
-                self._folders.add(folder)
+        for place in filter(os.path.isdir, reversed(unvisited)):
+            self._folders.add(place)
+            if (folder := Path(place)).is_relative_to(self._root):
                 for name in NAMES:
                     found += self._file(folder / name, False)
                 for name in RULE_FOLDERS:
                     found += self._rules(folder / name, folder, False)
-        for rule in [rule for rule in self._waiting if rule.covers(path)]:
-            self._waiting.remove(rule)
-            found += self._with_includes(rule.document, 0)
         return found
 
     def _file(self, path: Path, own: bool, depth: int = 0) -> Iterator[Document]:

@@ -1,10 +1,12 @@
 """Events as they may be written down or shown."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from roost.models.selection import key_variables
 from roost.protocol.events import Event, MessageAdded, ModelResponse, TurnStarted
-from roost.protocol.messages import AssistantMessage, Json, ToolCall
+from roost.protocol.messages import AssistantMessage, ToolCall
 from roost.protocol.redaction import Redactor
 from roost.settings.config import Config
 from roost.settings.secrets import secrets_with_variables
@@ -49,10 +51,8 @@ class Scrubber:
     def text(self, text: str) -> str:
         return self._redactor.text(text)
 
-    def arguments(self, event: Event) -> Json | None:
-        """The redacted arguments of the call that the event is about."""
-        pair = self._calls.get(event.agent_id, {}).get(event.span_id)
-        return pair[1].arguments if pair else None
+    def json(self, value: Any) -> Any:
+        return self._redactor.json(value)
 
 
 def _calls(event: Event) -> tuple[ToolCall, ...]:
