@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from roost.features.extending.mcp import plugin as plugin_module
 from roost.features.extending.mcp import server as server_module
 from roost.features.extending.mcp.plugin import Servers
 from roost.protocol.errors import UsageError
@@ -157,6 +159,46 @@ async def test_a_changed_list_is_taken_in(using):
     server = session.ctx.session.plugins.get(Servers).servers["s"]
     await eventually(lambda: len(server.catalog.tools) == 2)
     assert not (await session.call("mcp__s__grown")).error
+
+
+@pytest.fixture
+async def listed_before(open_session, user, monkeypatch):
+    """Opens a session, past its head start, whose server has gained a tool since its list was cached."""
+    monkeypatch.setattr(plugin_module, "HEAD_START_SECONDS", 0)
+    user.configure(mcp_servers={"s": raw(tools=["echo", "newer"])})
+    await (await open_session()).call("mcp__s__echo")
+    (cache,) = (user.home / "cache/mcp").glob("*.json")
+    catalog = json.loads(cache.read_text())
+    cache.write_text(json.dumps(catalog | {"tools": catalog["tools"][:1]}))
+
+    async def opened(**how):
+        session = await open_session(**how)
+        await asyncio.sleep(0.01)
+        return session, session.ctx.session.plugins.get(Servers).servers["s"]
+
+    return opened, cache
+
+
+@pytest.mark.parametrize(("query", "found"), [("mcp__s__echo", "mcp__s__echo"), ("newer", "mcp__s__newer")])
+async def test_a_task_starts_a_known_server_only_when_it_searches(listed_before, query, found):
+    session, server = await listed_before[0]()
+    assert (server.state, "mcp__s__echo" in session.ctx.tools) == ("idle", True)
+    assert f"Ready to call:\n{found}" in (await session.call("tool_search", query=query)).text
+    assert server.state != "idle"
+    assert not (await session.call(found)).error
+
+
+async def test_a_chat_a_task_without_search_and_an_old_list_start_it_at_once(listed_before):
+    opened, cache = listed_before
+    for how in ({"chatting": True}, {"settings": {"tools": {"deny": ["tool_search"]}}}):
+        _, server = await opened(**how)
+        assert server.state != "idle"
+        await server.ready()
+    os.utime(cache, (0, 0))
+    _, server = await opened()
+    assert server.state != "idle"
+    await server.ready()
+    assert (await opened())[1].state == "idle"
 
 
 async def test_calls_ask_by_default(open_session):

@@ -1,6 +1,7 @@
 """What a server offers. It is kept on disk, so that a prompt can name the tools before the server is up."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
@@ -14,6 +15,7 @@ from roost.protocol.messages import Json
 
 _MAX_NAME = 64  # the lowest limit among the vendors
 _MAX_SERVER_NAME = 32
+_RECENT_SECONDS = 24 * 3600
 
 
 class RemoteTool(Struct, frozen=True, rename="camel"):
@@ -50,6 +52,14 @@ def read_cache(file: Path) -> Catalog | None:
         return msgspec.json.decode(file.read_bytes(), type=Catalog)
     except (OSError, ValueError, msgspec.DecodeError):
         return None
+
+
+def is_recent(file: Path) -> bool:
+    """Each connection renews the file's date."""
+    try:
+        return 0 <= time.time() - file.stat().st_mtime < _RECENT_SECONDS
+    except OSError:
+        return False
 
 
 def prefix(server: str) -> str:

@@ -1,6 +1,7 @@
 """Keeps a session's tools and commands in step with its servers."""
 
 import asyncio
+import re
 from functools import partial
 
 from roost.core.command import Command
@@ -40,7 +41,7 @@ class Servers(Plugin):
                 self.servers[name] = Server(name, spec, self.session.config, ctx.workspace.processes.environ)
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(HEAD_START_SECONDS, self._start)
+        self._timer = asyncio.get_running_loop().call_later(HEAD_START_SECONDS, self._start, ctx)
         self.catch_up(ctx)
 
     async def prompt(self, ctx: Context) -> str:
@@ -72,10 +73,17 @@ class Servers(Plugin):
         self.catch_up(ctx)
 
     async def before_tool(self, ctx: Context, prepared: PreparedCall) -> None:
-        if prepared.call.name == "tool_search":
-            unknown = [server for server in self.servers.values() if server.catalog is None]
-            await asyncio.gather(*(server.ready(2 * SLOW_SECONDS) for server in unknown))
-            self.catch_up(ctx)
+        if prepared.call.name != "tool_search":
+            return
+        # Names come from the list that the model was given. Keywords may mean a tool that is newer.
+        query = " ".join(str(word) for word in prepared.call.arguments.values() if word)
+        by_name = all(word in ctx.tools for word in re.findall(r"[\w-]+", query))
+        resting = [server for server in self.servers.values() if server.state == "idle"]
+        for server in resting:
+            server.start()
+        unsure = [s for s in self.servers.values() if s.catalog is None or (s in resting and not by_name)]
+        await asyncio.gather(*(server.ready(2 * SLOW_SECONDS) for server in unsure))
+        self.catch_up(ctx)
 
     async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
         self.catch_up(ctx)
@@ -103,9 +111,12 @@ class Servers(Plugin):
                 ctx.notice(server.news.pop(0))
         return changed
 
-    def _start(self) -> None:
+    def _start(self, ctx: Context) -> None:
+        """One task may never use a server, and the SDK alone would double its memory."""
+        on_demand = not self.session.options.chatting and "tool_search" in ctx.tools
         for server in self.servers.values():
-            server.start()
+            if not (on_demand and server.can_wait):
+                server.start()
 
     def _withdraw(self, ctx: Context, name: str) -> None:
         if catalog := self._offered.pop(name, None):

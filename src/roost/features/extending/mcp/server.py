@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 import msgspec
 
-from roost.features.extending.mcp.catalog import Catalog, aliases, cache_file, read_cache
+from roost.features.extending.mcp.catalog import Catalog, aliases, cache_file, is_recent, read_cache
 from roost.features.extending.mcp.settings import McpServer
 from roost.protocol.errors import ConfigError, ToolError
 from roost.settings.config import Config
@@ -52,6 +52,11 @@ class Server:
         self._renewing = asyncio.Lock()
         if not spec.disabled and (flaw := self._flaw()):
             self._fail(flaw)
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether its tools can be named without starting it."""
+        return self.state == "idle" and self.catalog is not None and is_recent(self._cache)
 
     def start(self) -> None:
         """Connect in the background, unless that is done or under way."""
@@ -157,6 +162,9 @@ class Server:
                 write_text(self._cache, msgspec.json.encode(catalog).decode())
             except ConfigError as error:
                 self.news.append(f"The tool list of MCP server {self.name} was not saved: {error}")
+        else:
+            with suppress(OSError):
+                os.utime(self._cache)
 
     def _fail(self, problem: str) -> None:
         if problem != self.problem:
