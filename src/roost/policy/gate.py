@@ -1,6 +1,7 @@
 """One session's gate: it gathers the facts, and `decide` does the rest."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -110,23 +111,47 @@ class Gate:
 
     def may_read(self, path: Path, searched: Path) -> bool:
         """Whether a search may reveal `path`. The call that named `searched` has been allowed."""
-        rules, paths = self._compile()
-        real = resolved(path)
-        forms = {real, written(path)}
-        if any(paths.is_protected(form) or paths.denied(form) for form in forms):
+        real, allowed = resolved(path), resolved(searched)
+        if self._conceals({real, written(path)}, allowed):
             return False
+        return self.mode == "bypassPermissions" or within(real, [*self.paths.readable, allowed])
+
+    def sieve(self, folder: Path) -> Callable[[Sequence[str]], list[str]]:
+        """Keeps those that `may_read`, of paths from a searched folder that pass through no link."""
+        from roost.policy import clues
+
+        rules, paths = self._compile()
+        allowed = resolved(folder)
+        tops = {allowed, written(folder)}
+        wanted = {clue for top in tops for clue in clues.of_rules((*rules.deny, *rules.ask), top)}
+        wanted |= {clue for top in tops for clue in clues.of_guarded(paths, top)}
+
+        def forms(name: str) -> set[str]:
+            return {f"{top.rstrip('/')}/{name}".rstrip("/") for top in tops}
+
+        @cache
+        def closed(parent: str) -> bool:
+            return bool(parent) and any(map(paths.denied, forms(parent)))
+
+        def readable(names: Sequence[str]) -> list[str]:
+            suspects = clues.suspects(wanted, names)
+            hidden = {
+                it for it in suspects if closed(it.rpartition("/")[0]) or self._conceals(forms(it), allowed)
+            }
+            return [name for name in names if name not in hidden] if hidden else list(names)
+
+        return readable
+
+    def _conceals(self, forms: set[str], allowed: str) -> bool:
+        rules, paths = self._compile()
+        if any(paths.denied(form) or paths.is_protected(form) for form in forms):
+            return True
 
         def needs_approval(form: str) -> bool:
             by_rule = any(rule.covers_path(form, write=False) for rule in rules.ask)
             return by_rule or (self.mode != "bypassPermissions" and paths.sensitive(form))
 
-        if any(map(needs_approval, forms)) and not needs_approval(resolved(searched)):
-            return False
-        return (
-            self.mode == "bypassPermissions"
-            or within(real, paths.readable)
-            or within(real, [resolved(searched)])
-        )
+        return any(map(needs_approval, forms)) and not needs_approval(allowed)
 
     def _compile(self) -> tuple[Rules, PathPolicy]:
         granted: tuple[str | RuleEntry, ...] = (*GRANTED_RULES.read(self._state), *self.turn_rules)

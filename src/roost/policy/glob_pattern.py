@@ -14,7 +14,7 @@ from roost.system.filenames import resolved, rooted, rooted_pattern, unrooted
 class _Glob(Struct, frozen=True):
     bases: frozenset[str]  # the folder before the first wildcard, as written and with links resolved
     segments: tuple[str, ...]
-    needle: str  # text that every match holds: the sandbox asks about each file of the workspace
+    needle: str  # text that every match holds
 
     def matches(self, path: str, *, or_below: bool) -> bool:
         segments = (*self.segments, "**") if or_below else self.segments
@@ -57,6 +57,11 @@ class GlobPattern(Struct, frozen=True):
 
         glob, place = compiled(pattern, anywhere=tightens)
         return cls(glob, tuple(compiled(text, anywhere=False)[0] for text in unless), place, folds_case)
+
+    @property
+    def pieces(self) -> list[tuple[str, ...]]:
+        """As those of a `PathPattern`."""
+        return [(base, self.glob.needle) for base in self.glob.bases]
 
     def matches(self, path: str) -> bool:
         path = path.lower() if self.folds_case else path

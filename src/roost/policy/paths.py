@@ -20,6 +20,7 @@ SENSITIVE_NAMES = (
     *(".netrc", ".pgpass", ".pypirc", ".git-credentials", ".ssh", ".aws", ".gnupg"),
 )
 PUBLIC_CERTIFICATES = ("cacert.pem", "roots.pem")  # HTTP libraries ship these, and fail without them
+KEY_FOLDERS = frozenset({".ssh", ".aws", ".gnupg"})
 AGENT_NAMES = (".git", ".roost", ".claude", ".mcp.json")
 
 _SENSITIVE_NAME = "|".join(map(translate, SENSITIVE_NAMES))
@@ -94,7 +95,7 @@ class PathPolicy:
         if not copy:  # they hold files that a rule may deny under their own names
             self.protected += (self.home / COPIES,)
         self.sensitive_places = tuple(self.user_home / name for name in _SENSITIVE_PLACES)
-        self._rules = rules
+        self.rules = rules
 
     @cached_property
     def agent_files(self) -> tuple[Path, ...]:
@@ -109,7 +110,7 @@ class PathPolicy:
 
     @cached_property
     def rule_places(self) -> tuple[Path, ...]:
-        rules = (rule for rule in self._rules.deny if rule.entry.tool in READERS | WRITERS)
+        rules = (rule for rule in self.rules.deny if rule.entry.tool in READERS | WRITERS)
         return tuple(Path(rule.path.place) for rule in rules if rule.path)
 
     def is_protected(self, path: AnyPath) -> bool:
@@ -125,7 +126,7 @@ class PathPolicy:
         return not name or any(fnmatchcase(known, name) for known in _PROTECTED)
 
     def denied(self, path: AnyPath, write: bool = False) -> bool:
-        return any(rule.covers_path(str(path), write=write) for rule in self._rules.deny)
+        return any(rule.covers_path(str(path), write=write) for rule in self.rules.deny)
 
     def sensitive(self, path: AnyPath) -> bool:
         """A secret by its name or place, unless an allow rule names it."""
@@ -133,7 +134,7 @@ class PathPolicy:
 
     def looks_secret(self, path: AnyPath) -> bool:
         *folders, name = self._below_root(path).split("/")
-        in_key_folder = not {".ssh", ".aws", ".gnupg"}.isdisjoint(folders)
+        in_key_folder = not KEY_FOLDERS.isdisjoint(folders)
         at_home = within(path, [self.user_home]) and within(path, self.sensitive_places)
         return sensitive_name(name) or in_key_folder or at_home
 
@@ -150,7 +151,7 @@ class PathPolicy:
 
     def named(self, path: AnyPath, *, write: bool) -> bool:
         """Whether an allow rule singles out this guarded path. One such as `src/*` covers it by accident."""
-        for rule in self._rules.allow:
+        for rule in self.rules.allow:
             if rule.path and rule.covers_path(str(path), write=write):
                 meant = os.path.join(
                     rule.path.place, os.path.basename((rule.entry.pattern or "").rstrip("*"))

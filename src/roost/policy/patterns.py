@@ -83,6 +83,11 @@ class PathPattern(Struct, frozen=True):
             tuple(Wildcard.of(form.lower() if folds_case else form) for form in forms), place, folds_case
         )
 
+    @property
+    def pieces(self) -> list[tuple[str, ...]]:
+        """A path that matches starts with the first text of one of these, and holds its others."""
+        return [wildcard.pieces for wildcard in self.wildcards]
+
     def matches(self, path: str) -> bool:
         path = path.lower() if self.folds_case else path
         return any(wildcard.matches(path) for wildcard in self.wildcards)

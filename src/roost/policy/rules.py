@@ -64,9 +64,9 @@ class Rule(Struct, frozen=True):
             binds = write
         else:
             binds = self.names(tool)
-        return binds and any(map(self.path.matches, self._mirrored(rooted(path))))
+        return binds and any(map(self.path.matches, self.mirrored(rooted(path))))
 
-    def _mirrored(self, path: str) -> Iterable[str]:
+    def mirrored(self, path: str) -> Iterable[str]:
         for root in self.mirrors:
             if f"{path}/".startswith(f"{root}/"):
                 return (other + path.removeprefix(root) for other in self.mirrors)

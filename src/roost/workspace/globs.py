@@ -4,7 +4,7 @@ Permission rules have a simpler wildcard, whose star crosses folders (`policy/pa
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from roost.protocol.errors import ToolError
@@ -30,6 +30,45 @@ class Pattern:
     def matches(self, path: str) -> bool:
         names = path.split("/")
         return any(fits(segments, names) for segments in self._alternatives) != self._negated
+
+    def select(self, paths: Sequence[str]) -> Sequence[str]:
+        """Those that match, far sooner than by asking about each."""
+        found = [_select(segments, paths) for segments in self._alternatives]
+        if len(found) == 1 and not self._negated:
+            return found[0]
+        matched = set[str]().union(*found)
+        return [path for path in paths if (path in matched) != self._negated]
+
+    @property
+    def loose_names(self) -> list[str]:
+        """Globs of plain ASCII and `*`, one of which fits the name of each match. Empty if any name may."""
+        names = {_loosened(segments[-1]) for segments in self._alternatives}
+        return [] if self._negated or "*" in names else sorted(names)
+
+
+def _select(segments: Sequence[str], paths: Sequence[str]) -> Sequence[str]:
+    *above, last = segments
+    if last == "**":  # it may stand for no name at all
+        inside, named = _in_folders(segments, paths), _select(above, paths) if above else ()
+        return list({*inside, *named})
+    if last.startswith("*") and not re.search(r"[*?[]", ending := last[1:]):
+        paths = [path for path in paths if path.endswith(ending)]
+    else:
+        part = max(_loosened(last).split("*"), key=len)
+        paths = [path for path in paths if part in path and fits([last], [path.rpartition("/")[2]])]
+    return _in_folders(above, paths)
+
+
+def _in_folders(segments: Sequence[str], paths: Sequence[str]) -> Sequence[str]:
+    if set(segments) == {"**"}:
+        return paths
+    folders = [path.rpartition("/")[0] for path in paths]
+    fitting = {it for it in set(folders) if fits(["", *segments], ["", *it.split("/")] if it else [""])}
+    return [path for path, folder in zip(paths, folders, strict=True) if folder in fitting]
+
+
+def _loosened(segment: str) -> str:
+    return re.sub(r"(?s)(?:\[.*|[^A-Za-z0-9_.-])+", "*", segment)
 
 
 def alternatives(pattern: str, braces: re.Pattern[str] = _CHOICE) -> Iterator[str]:

@@ -1,7 +1,10 @@
 import os
+import random
+from fnmatch import fnmatchcase
 
 import pytest
 
+from roost.policy.gate import Gate
 from roost.tools.files import search
 from roost.workspace.globs import Pattern
 
@@ -115,9 +118,8 @@ async def test_long_lines_binary_files_and_odd_names(session):
     assert len(row) < 400
 
 
-async def test_what_the_gate_hides_is_neither_shown_nor_counted(session, tree, monkeypatch):
-    gate = type(session.ctx.session.gate)
-    monkeypatch.setattr(gate, "may_read", lambda self, path, searched: path.name != "a.py")
+async def test_what_the_gate_hides_is_neither_shown_nor_counted(open_session, tree):
+    session = await open_session(settings={"permissions": {"deny": ["read_file(a.py)"]}})
     assert await rows(session, "grep", pattern="needle", glob="a.*") == ["No matches.", NOT_SEARCHED]
     assert await rows(session, "glob", pattern="a.*") == ["No files match.", NOT_SEARCHED]
     assert "need permission" in (await rows(session, "list_files"))[-1]
@@ -160,3 +162,49 @@ async def test_an_empty_folder_is_no_error(session):
 )
 def test_glob_syntax(pattern, path, expected):
     assert Pattern(pattern).matches(path) == expected
+
+
+def test_selecting_many_paths_agrees_with_asking_about_each():
+    chance = random.Random(1)
+    names = ["a", "b.py", "[id]", "é.py", "a b", ".py", "x\n.md", "*"]
+    segments = [*names, "**", "**", "*.py", "?.py", "[a-c]*", "*.{py,md}", "{a,a/b.py}", "*[!y]", "a**", "."]
+    paths = sorted({"/".join(chance.choices(names, k=chance.randint(1, 4))) for _ in range(150)})
+    for _ in range(300):
+        text = chance.choice(["", "", "!"]) + "/".join(chance.choices(segments, k=chance.randint(1, 3)))
+        pattern = Pattern(text)
+        matching = list(filter(pattern.matches, paths))
+        assert sorted(pattern.select(paths)) == matching, text
+        for path in matching:
+            loose = pattern.loose_names or ["*"]
+            assert any(fnmatchcase(path.rpartition("/")[2], name) for name in loose), text
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+async def test_output_may_be_cut_anywhere(session, size):
+    output = "./é\n1\x002\n./b\x0010\n./a\x003\n".encode()
+    tally = search._Tally(session.ctx, session.root, session.root)
+    for start in range(0, len(output), size):
+        tally.take_counts(output[start : start + size])
+    assert (list(tally.first.items()), tally.total) == ([("a", 3), ("b", 10), ("é\n1", 2)], 15)
+
+
+async def test_only_suspect_files_are_judged_one_by_one(open_session, monkeypatch):
+    session = await open_session("default", {"permissions": {"deny": ["read_file(*.db)", "grep(private/*)"]}})
+    for name in (".env", "src/a.db", "private/a", "private/b", *(f"src/{number}" for number in range(50))):
+        (session.root / name).parent.mkdir(exist_ok=True)
+        (session.root / name).write_text("x\n")
+    judged, conceals = [], Gate._conceals
+    monkeypatch.setattr(Gate, "_conceals", lambda *given: judged.append(given) or conceals(*given))
+    found = await rows(session, "grep", pattern="x", files_only=True)
+    assert found == sorted(f"src/{number}" for number in range(50))
+    assert len(judged) < 10
+
+
+async def test_ignore_files_count_from_above_a_repository_and_from_deep_inside(session):
+    for name in (".git/HEAD", "a.py", "b.md", "one/two/three/c.py"):
+        (session.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (session.root / name).write_text("x\n")
+    (session.root.parent / ".ignore").write_text("c.py\n")
+    assert await rows(session, "glob", pattern="*.py") == ["a.py", IGNORED]
+    assert await rows(session, "grep", pattern="x", type="py") == ["a.py:1:x", IGNORED]
+    assert await rows(session, "grep", pattern="x", glob="*.md") == ["b.md:1:x"]

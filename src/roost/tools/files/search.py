@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,7 @@ _NEVER_SEARCHED = "symbolic links, .git and files that need permission"
 _UNREADABLE = "[Some paths could not be read.]"
 _IGNORED = "[Ignored files were not searched. To include them, set ignored=true.]"
 _LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])([^\n]*?)\r?\n")
-_COUNT = re.compile(rb"([^\0]+)\0(\d+)\r?\n")
+_COUNT = re.compile(r"\./([^\0]+)\0(\d+)\r?\n")
 
 
 class _Tally:
@@ -41,59 +42,66 @@ class _Tally:
     def __init__(self, ctx: Context, searched: Path, folder: Path, glob: str = "") -> None:
         self.total = self.files = 0
         self._ctx, self._searched, self.folder = ctx, searched, folder
-        self._pattern = Pattern(slashed(glob).removeprefix(f"{slashed(folder)}/"))
-        self._found: list[tuple[str, int]] = []
+        self.pattern = Pattern(slashed(glob).removeprefix(f"{slashed(folder)}/"))
+        self.first: dict[str, int] = {}  # each with its number of results
         self._unfinished = b""
 
-    def add(self, name: str, count: int = 1) -> None:
-        if self._pattern.matches(name) and self._ctx.session.gate.may_read(
-            self.folder / name, self._searched
-        ):
-            self.total += count
-            self.files += 1
-            self._found.append((name, count))
-            if len(self._found) > 10 * MAX_ROWS:
-                self._found = self.first()
+    @cached_property
+    def readable(self) -> Callable[[Sequence[str]], list[str]]:
+        gate, folder, searched = self._ctx.session.gate, self.folder, self._searched
+        if searched == folder:
+            return gate.sieve(folder)
+        return lambda names: [name for name in names if gate.may_read(folder / name, searched)]
+
+    def add(self, names: Sequence[str], counts: Mapping[str, str] | None = None) -> None:
+        """Of paths that may be shown."""
+        self.files += len(names)
+        self.total += sum(map(int, map(counts.__getitem__, names))) if counts else len(names)
+        last = next(reversed(self.first)) if len(self.first) == MAX_ROWS else None
+        if early := [name for name in names if last is None or name < last]:
+            found = self.first | {
+                name: int(counts[name]) if counts else 1 for name in sorted(early)[:MAX_ROWS]
+            }
+            self.first = {name: found[name] for name in sorted(found)[:MAX_ROWS]}
 
     def missed_some(self, log: str) -> bool:
         """Whether ripgrep ignored a folder, or a file that the pattern names."""
-        return any(self._pattern.matches(it) or os.path.isdir(self.folder / it) for it in _ignored(log))
+        return any(self.pattern.matches(it) or os.path.isdir(self.folder / it) for it in _ignored(log))
 
     def take_names(self, chunk: bytes) -> None:
-        *names, self._unfinished = (self._unfinished + chunk).split(b"\0")
-        for name in names:
-            self.add(os.fsdecode(name).removeprefix("./"))
+        whole, _, self._unfinished = (self._unfinished + chunk).rpartition(b"\0")
+        self.add(self._wanted(os.fsdecode(b"\0" + whole).split("\0./")[1:]))
 
     def take_counts(self, chunk: bytes) -> None:
-        data, done = self._unfinished + chunk, 0
-        while record := _COUNT.match(data, done):
-            self.add(os.fsdecode(record[1]).removeprefix("./"), int(record[2]))
-            done = record.end()
-        self._unfinished = data[done:]
+        data = self._unfinished + chunk
+        done = data.find(b"\n", data.rfind(b"\0")) + 1 if b"\0" in data else 0
+        counts, self._unfinished = dict(_COUNT.findall(os.fsdecode(data[:done]))), data[done:]
+        self.add(self._wanted(list(counts)), counts)
 
-    def first(self) -> list[tuple[str, int]]:
-        return sorted(self._found)[:MAX_ROWS]
+    def _wanted(self, names: list[str]) -> list[str]:
+        return self.readable(matching) if (matching := self.pattern.select(names)) else []
 
     def some(self) -> str:
-        first = (name for name, _ in self.first()[:_NAMED])
+        first = list(self.first)[:_NAMED]
         names = [_label(self._ctx, self.folder / name)[-80:] + "/" * name.endswith("/") for name in first]
         return ", ".join(names) + f" and {self.files - _NAMED:,} more" * (self.files > _NAMED)
 
 
 async def list_folder(ctx: Context, folder: Path) -> str:
     _require_folder(ctx, folder)
-    entries = [name for name in await asyncio.to_thread(_entries, folder) if name.rstrip("/") != ".git"]
+    entries = await asyncio.to_thread(_entries, folder)
     # ripgrep lists no folders or links, so the listing is ours, less what its log says it ignores.
-    arguments = ["--files", "--max-depth=1", "--threads=1", "--debug", *_walk(folder), "."]
-    _, log = await ripgrep(arguments, folder, lambda chunk: None)
-    ignored = set(_ignored(log))
+    ignored = set(_ignored(await _walk_log(folder, "--max-depth=1", "--threads=1")))
     tally, skipped = _Tally(ctx, folder, folder), _Tally(ctx, folder, folder)
-    for index, name in enumerate(entries, 1):
-        (skipped if name.removesuffix("/") in ignored else tally).add(name)
+    readable = tally.readable([name for name, is_link in entries.items() if not is_link])
+    for index, name in enumerate((name for name, is_link in entries.items() if is_link), 1):
+        readable += [name] * ctx.session.gate.may_read(folder / name, folder)
         if index % 500 == 0:
             await asyncio.sleep(0)
+    tally.add([name for name in readable if name.removesuffix("/") not in ignored])
+    skipped.add([name for name in readable if name.removesuffix("/") in ignored])
     heading = f"{_label(ctx, folder)[-60:]} has {tally.total:,} {'entry' if tally.total == 1 else 'entries'}"
-    rows = [heading, *(_one_line(name) for name, _ in tally.first())]
+    rows = [heading, *map(_one_line, tally.first)]
     notes = [f"[Also here, but ignored: {skipped.some()}.]"] if skipped.total else []
     if tally.total + skipped.total < len(entries):
         notes.append("[Entries that need permission are left out.]")
@@ -103,14 +111,17 @@ async def list_folder(ctx: Context, folder: Path) -> str:
 async def find_names(ctx: Context, folder: Path, query: Glob) -> str:
     _require_folder(ctx, folder)
     tally = _Tally(ctx, folder, folder, query.pattern)
-    listing = ["--files", "--null", *_walk(folder, query.ignored), "."]
-    code, log = await ripgrep(["--debug", *listing], folder, tally.take_names)
+    types = _types(tally.pattern)
+    listing = ["--files", "--null", *types, *_walk(folder, query.ignored), "."]
+    code, _, missed = await _search(
+        listing, tally, tally.take_names, by_type=bool(types), heeds_ignores=not query.ignored
+    )
     notes = [_UNREADABLE] * (code > 1)
     if not tally.total:
         left_out = await _left_out(_Tally(ctx, folder, folder, query.pattern), listing, "ignored")
         return "\n".join(["No files match.", left_out, *notes])
-    notes += [_IGNORED] * tally.missed_some(log)
-    rows = [_label(ctx, folder / name) for name, _ in tally.first()[: _most(query.limit)]]
+    notes += [_IGNORED] * missed
+    rows = [_label(ctx, folder / name) for name in list(tally.first)[: _most(query.limit)]]
     return _bounded(ctx, rows, tally.total, "files", "Narrow the pattern or path.", notes)
 
 
@@ -120,7 +131,15 @@ async def find_lines(ctx: Context, path: Path, query: Grep) -> str:
     glob, walk = query.glob if target == "." else "", [*_walk(folder, query.ignored), target]
     # Counting first gives an exact total and a fixed order, without printing every match of a huge tree.
     tally = _Tally(ctx, path, folder, glob)
-    code, log = await ripgrep([*matching, "--count", "--debug", *walk], folder, tally.take_counts)
+    types = [f"--type={query.type}"] if query.type else _types(tally.pattern)
+    matching += types
+    code, log, missed = await _search(
+        [*matching, "--count", *walk],
+        tally,
+        tally.take_counts,
+        by_type=bool(types),
+        heeds_ignores=target == "." and not query.ignored,
+    )
     complaint = "\n".join(line for line in log.splitlines() if "DEBUG|" not in line)
     if code > 1 and complaint and not tally.total:
         advice = "\nEscape ( [ { with \\." if "regex" in complaint else ""
@@ -131,13 +150,42 @@ async def find_lines(ctx: Context, path: Path, query: Grep) -> str:
             wider = [*matching, "--files-with-matches", "--text", *walk]
             notes.insert(0, await _left_out(_Tally(ctx, path, folder, glob), wider, "ignored or binary"))
         return "\n".join(["No matches.", *notes])
-    notes += [_IGNORED] * tally.missed_some(log)
+    notes += [_IGNORED] * missed
     if query.files_only or query.count:
-        first = tally.first()[: _most(query.limit)]
+        first = list(tally.first.items())[: _most(query.limit)]
         rows = [_label(ctx, folder / name) + f":{count}" * query.count for name, count in first]
         return _bounded(ctx, rows, tally.files, "files", advice, notes)
     rows = await _matching_lines(ctx, folder, query, tally)
     return _bounded(ctx, rows, tally.total, "matches", advice, notes)
+
+
+def _types(pattern: Pattern) -> list[str]:
+    """Lets ripgrep pass over most other files. Its own globs would override the ignore files."""
+    names = pattern.loose_names
+    return [*(f"--type-add=wanted:{name}" for name in names), "--type=wanted"] if names else []
+
+
+async def _search(
+    arguments: list[str], tally: _Tally, take: Callable[[bytes], None], *, by_type: bool, heeds_ignores: bool
+) -> tuple[int, str, bool]:
+    """The exit code, the log, and whether it passed over something ignored that could have matched."""
+    if not heeds_ignores:
+        return *await ripgrep(arguments, tally.folder, take), False
+    if not by_type:
+        code, log = await ripgrep(["--debug", *arguments], tally.folder, take)
+        return code, log, tally.missed_some(log)
+
+    # With a type the log would name every file, at ten times the cost of the search.
+    async def look() -> bool:
+        near = await _walk_log(tally.folder, "--max-depth=2", "--threads=1")  # nearly always enough
+        return tally.missed_some(near) or tally.missed_some(await _walk_log(tally.folder))
+
+    looking = asyncio.create_task(look())
+    try:
+        return *await ripgrep(arguments, tally.folder, take), bool(tally.total) and await looking
+    finally:
+        looking.cancel()
+        await asyncio.gather(looking, return_exceptions=True)
 
 
 def _matching(query: Grep) -> list[str]:
@@ -149,7 +197,6 @@ def _matching(query: Grep) -> list[str]:
         *("--null", "--with-filename", "--no-messages", "--crlf", "--regexp", query.pattern),
         *["--ignore-case"] * query.ignore_case,
         *["--multiline", "--multiline-dotall"] * query.multiline,
-        *[f"--type={query.type}"] * bool(query.type),
     ]
 
 
@@ -157,7 +204,7 @@ async def _matching_lines(ctx: Context, folder: Path, query: Grep, tally: _Tally
     """One item for each matching line, with its context."""
     most = wanted = _most(query.limit)
     names = []
-    for name, count in tally.first():
+    for name, count in tally.first.items():
         if wanted > 0:
             names.append(f"./{name}")
         wanted -= count
@@ -201,6 +248,12 @@ async def _left_out(tally: _Tally, search: list[str], kinds: str) -> str:
     return f"[Not searched: {skipped}.]"
 
 
+async def _walk_log(folder: Path, *limits: str) -> str:
+    return (await ripgrep(["--files", "--debug", *limits, *_walk(folder), "."], folder, lambda chunk: None))[
+        1
+    ]
+
+
 def _ignored(log: str) -> list[str]:
     """From ripgrep's `--debug` output: what an ignore file kept it from."""
     return re.findall(r"ignoring \./(.+?): Ignore\(IgnoreMatch\(Gitignore", slashed(log))
@@ -224,8 +277,12 @@ def _grep_target(ctx: Context, path: Path) -> tuple[Path, str]:
 
 def _walk(folder: Path, ignored: bool = False) -> list[str]:
     arguments = ["--hidden", "--glob=!.git", "--no-ignore-messages", *["--no-ignore"] * ignored]
-    # Inside a repository this flag would also apply the .gitignore files above its root.
-    return arguments if repository_root(folder.resolve()) else [*arguments, "--no-require-git"]
+    real = folder.resolve()
+    if not (top := repository_root(real)):
+        return [*arguments, "--no-require-git"]  # in one, it would apply the .gitignore files above its root
+    above = (parent / name for parent in real.parents for name in (".ignore", ".rgignore"))
+    alone = top == real and not any(map(os.path.lexists, above))
+    return [*arguments, *["--no-ignore-parent"] * alone]  # spares ripgrep a question for each file
 
 
 def _require_folder(ctx: Context, path: Path) -> None:
@@ -235,9 +292,11 @@ def _require_folder(ctx: Context, path: Path) -> None:
         raise ToolError("validation", f"{_label(ctx, path)} is a file, not a folder. Use read_file.")
 
 
-def _entries(folder: Path) -> list[str]:
+def _entries(folder: Path) -> dict[str, bool]:
+    """Each with whether it may be a link, as any folder may on Windows."""
     with os.scandir(folder) as entries:
-        return [entry.name + ("/" if os.path.isdir(entry) else "") for entry in entries]
+        kinds = ((entry, os.path.isdir(entry)) for entry in entries if entry.name != ".git")
+        return {it.name + "/" * is_folder: is_folder or it.is_symlink() for it, is_folder in kinds}
 
 
 def _label(ctx: Context, path: Path) -> str:
