@@ -6,7 +6,7 @@ import pytest
 from roost.features.conversation.memory.notes import header
 from roost.settings.front_matter import split
 from roost.settings.places import project_home
-from tests.support.endpoint import calls, say
+from tests.support.endpoint import call, calls, say
 
 
 @pytest.fixture
@@ -32,6 +32,24 @@ async def test_a_fact_reaches_the_next_session_and_leaves_this_prompt_alone(open
     await session.command("/memory refresh")
     await session.send()
     assert "- Deploy on Thursday" in endpoint.last.system
+
+
+async def test_a_resumed_prompt_changes_only_for_what_others_saved(open_session, endpoint, project):
+    endpoint.play(call("memory_append", content="Deploy  on Thursday"), say("ok"))
+    await (await open_session()).send()
+    await (await open_session(resume_latest=True)).send()
+    assert endpoint.last.system == endpoint.requests[0].system
+    with (project / "MEMORY.md").open("a") as file:
+        file.write("- Never on Friday\n")
+    session = await open_session(resume_latest=True)
+    await session.send()
+    assert "- Never on Friday" in endpoint.last.system
+    await session.command("/memory refresh")
+    await session.send()
+    refreshed = endpoint.last.system
+    assert "- Deploy on Thursday" in refreshed
+    await (await open_session(resume_latest=True)).send()
+    assert endpoint.last.system == refreshed
 
 
 async def test_scopes(user, open_session, project):

@@ -15,7 +15,7 @@ from roost.features.conversation.memory.notes import (
     header,
     read_notes,
 )
-from roost.features.conversation.memory.places import FACTS, folders, note_files
+from roost.features.conversation.memory.places import FACTS, as_fact, folders, note_files
 from roost.protocol.effects import Effect, Persist
 from roost.protocol.errors import ToolError
 from roost.protocol.locking import locked
@@ -62,7 +62,7 @@ class MemoryAppend(Action, frozen=True):
         with locked(folder / FACTS):
             if self.type or self.name:
                 return _add_note(folder, self.type or "project", self.name, self.content.strip())
-            return _add_fact(folder / FACTS, " ".join(self.content.split()).removeprefix("- "))
+            return _add_fact(folder / FACTS, as_fact(self.content))
 
 
 def _add_fact(path: Path, fact: str) -> str | None:

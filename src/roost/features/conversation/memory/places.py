@@ -11,6 +11,10 @@ FACTS = "MEMORY.md"
 _NOT_NOTES = (FACTS, "AGENT.md", "HEARTBEAT.md")  # an agent's memory shares its folder
 
 
+def as_fact(content: str) -> str:
+    return " ".join(content.split()).removeprefix("- ")
+
+
 def folders(session: Session) -> dict[str, Path]:
     """By scope, from the widest to the narrowest."""
     home, workspace = session.config.home, session.workspace

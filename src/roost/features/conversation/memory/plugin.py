@@ -4,9 +4,10 @@ from roost.core.compaction import Compaction
 from roost.core.context import Context
 from roost.core.plugin import Plugin
 from roost.core.session import Session
-from roost.features.conversation.memory.places import FACTS, folders, note_files
+from roost.features.conversation.memory.places import FACTS, as_fact, folders, note_files
 from roost.protocol.errors import ConfigError
 from roost.protocol.events import Event, HistoryRewound
+from roost.protocol.messages import AssistantMessage
 from roost.settings.files import read_text
 
 MAX_PROMPT_BYTES = 25_000
@@ -17,10 +18,11 @@ class Memory(Plugin):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._facts: dict[str, bytes] | None = None  # read once, so that an append does not break the cache
+        self._just_opened = True
         self._reported: set[str] = set()
 
     def reread(self) -> None:
-        self._facts = None
+        self._facts, self._just_opened = None, False
 
     def observe(self, event: Event) -> None:
         if event.is_a(Compaction, HistoryRewound):  # the calls that added facts may be gone
@@ -51,10 +53,11 @@ class Memory(Plugin):
             recall(ctx, text, read_notes(files, lambda problem: self._report(ctx, problem)))
 
     def _read_facts(self, ctx: Context) -> dict[str, bytes]:
-        facts = {}
+        facts, known = {}, _saved_since_the_prompt(ctx) if self._just_opened else set()
         for scope, folder in folders(self.session).items():
             try:
-                if text := (read_text(folder / FACTS) or "").strip():
+                lines = (read_text(folder / FACTS) or "").splitlines(keepends=True)
+                if text := "".join(line for line in lines if line.strip() not in known).strip():
                     facts[scope] = text.encode()
             except ConfigError as error:
                 self._report(ctx, f"Skipped a memory file: {error}")
@@ -64,6 +67,18 @@ class Memory(Plugin):
         if problem not in self._reported:
             self._reported.add(problem)
             ctx.notice(problem)
+
+
+def _saved_since_the_prompt(ctx: Context) -> set[str]:
+    """Lines that the model has in its own calls. A resumed prompt goes on without them, and stays cached."""
+    lines = {
+        f"- {as_fact(str(call.arguments.get('content')))}"
+        for message in ctx.history.messages
+        if isinstance(message, AssistantMessage)
+        for call in message.calls
+        if call.name == "memory_append"
+    }
+    return lines - set(ctx.history.prompt.system.splitlines())
 
 
 def _fit(facts: bytes, limit: int) -> str:
