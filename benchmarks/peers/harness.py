@@ -33,9 +33,9 @@ def fill(template, **values):
 
 
 class Harness:
-    def __init__(self, name, folder, server, *, peers, roost, limit=300):
+    def __init__(self, name, folder, server, *, peers, roost):
         self.name, self.folder, self.home = name, folder, folder / "home"
-        self._server, self._limit = server, limit
+        self._server = server
         url = f"http://127.0.0.1:{server.server_port}/v1"
         values = {"peers": peers, "roost": roost, "home": self.home, "url": url, "prompt": PROMPT}
         values |= {"python": sys.executable, "mcp_server": HERE / "mcp_server.py"}
@@ -69,13 +69,15 @@ class Harness:
     def version(self):
         return self.output([self.settings["ask"][0], "--version"], self.home).decode().split()[-1]
 
-    def run(self, command, folder, script, limit=None):
+    def run(self, command, folder, script, limit=300):
         """One of its commands, against `script`. Its output and last request stay in its folder."""
         self._server.script, log = script, self.folder / "output.log"
-        start, figures = launch(self.settings[command], self._environ, folder, log, limit or self._limit)
+        # Sampling memory would take the processor from the calls that are being timed.
+        start, figures = launch(self.settings[command], self._environ, folder, log, limit, not script.calls)
         if script.seen:
             first = script.seen[0]
             figures |= {"first_ms": (first.received - start) * 1e3, "first_bytes": len(first.body)}
+            figures["last_ms"] = (script.seen[-1].received - start) * 1e3
             (self.folder / "request.json").write_bytes(script.seen[-1].body)
         return figures
 

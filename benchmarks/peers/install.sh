@@ -12,7 +12,7 @@ conda_forge() { [ -d "$1" ] || micromamba create -y -q -p "$PWD/$1" --override-c
 peer() { npm install --silent --prefix "$1" --save-exact --ignore-scripts --no-audit --no-fund "$2"; }
 
 conda_forge _rt python=3.12 nodejs=24
-conda_forge _search ripgrep fd-find
+conda_forge _search ripgrep=15.2.0 fd-find=10.4.2
 if [ "${1:-}" != roost ]; then
     peer pi @earendil-works/pi-coding-agent@1.11.0
     peer codex @openai/codex@0.177.4

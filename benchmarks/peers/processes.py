@@ -28,10 +28,10 @@ def isolate():
 
 
 def _descendants(pid, others=()):
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            for child in map(int, children.read_text().split()):
-                if child not in others:
+    with contextlib.suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{task}/children", "rb") as children:
+                for child in set(map(int, children.read().split())).difference(others):
                     yield child
                     yield from _descendants(child)
 
@@ -57,13 +57,13 @@ def _cpu_ms():
     return (usage.ru_utime + usage.ru_stime) * 1e3
 
 
-def launch(command, environ, folder, log, limit):
-    """Run for at most `limit` seconds, sampling memory every 25 ms. Returns the start and the figures."""
+def launch(command, environ, folder, log, limit, sample_memory):
+    """Run for at most `limit` seconds. Returns the moment of the start, and the figures."""
     others = set(_descendants(os.getpid()))
     done, memory, cpu = threading.Event(), [0.0], _cpu_ms()
 
     def watch():
-        while not done.wait(0.025):
+        while not done.wait(0.025 if sample_memory else limit):
             memory.append(_resident_mib(_descendants(os.getpid(), others)))
             if now() - start > limit:
                 process.kill()
@@ -82,4 +82,6 @@ def launch(command, environ, folder, log, limit):
         watcher.join()
         _end(others)
     figures = {"exit": code, "wall_ms": wall * 1e3, "cpu_ms": _cpu_ms() - cpu}
-    return start, figures | {"peak_mib": max(memory), "last_mib": memory[-1]}
+    if sample_memory:
+        figures |= {"peak_mib": max(memory), "last_mib": memory[-1]}
+    return start, figures

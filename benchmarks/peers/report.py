@@ -24,8 +24,9 @@ def report(path):
     rows = [row for row in rows if row["commit"] == rows[-1]["commit"]]
     valid, loads = [row for row in rows if not row["faults"]], [row["load"] for row in rows]
     print(f"Roost at `{rows[-1]['commit']}`; {len(valid)} valid samples; load {min(loads)} to {max(loads)}.")
-    for table in (_steps, _turns, _gaps, _calls):
-        heading, *lines = table(valid)
+    # Codex waits 2 s for an MCP server on its way out, so the turn is also shown without anyone's exit.
+    turns = _turns(valid, "wall_ms", "exit"), _turns(valid, "last_ms", "the last request")
+    for heading, *lines in (_steps(valid), *turns, _gaps(valid), _calls(valid)):
         if lines:
             print()
             for cells in (heading, ["---"] * len(heading), *lines):
@@ -85,17 +86,17 @@ def _cases(rows):
     return sorted({(row["files"], row["use"]) for row in _where(rows, mode="turn")})
 
 
-def _turns(rows):
+def _turns(rows, figure, end):
     cases, walls = _cases(rows), {}
     yield [
-        "Working turn, ms",
+        f"Working turn, ms from launch to {end}",
         *(f"{files:,} files, {use} use" for files, use in cases),
         "Runs",
         "Protections",
     ]
     for name in NAMES:
         if own := _where(rows, mode="turn", harness=name):
-            walls[name] = [_median(own, "wall_ms", files=files, use=use) for files, use in cases]
+            walls[name] = [_median(own, figure, files=files, use=use) for files, use in cases]
             runs = ", ".join(str(len(_where(own, files=files, use=use))) for files, use in cases)
             yield [_title(name), *map(_number, walls[name]), runs, ", ".join(own[-1]["protections"])]
     for ours, peer in ((a, b) for a in walls for b in walls if a in OURS and b not in OURS):
@@ -111,7 +112,7 @@ def _gaps(rows):
         for name in NAMES:
             if own := _where(rows, mode="turn", harness=name, files=files, use=use):
                 gaps = [median(row["gaps_ms"][call] for row in own) for call in calls]
-                end = median(row["wall_ms"] - row["first_ms"] - sum(row["gaps_ms"].values()) for row in own)
+                end = median(row["wall_ms"] - row["last_ms"] for row in own)
                 times = [_median(own, "first_ms"), *gaps, end, _median(own, "cpu_ms")]
                 yield [_title(name), f"{files:,}", use, *map(_number, times)]
 

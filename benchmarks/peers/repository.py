@@ -87,7 +87,9 @@ class Repository:
         self.git("-c", "core.bigFileThreshold=1", "add", ".")  # straight into a pack
         self.git("-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Start")
         self.git("repack", "-adq", "--window=0")
-        saved.save(self.folder / ".git", self._git_copy)
+        unfinished = self._git_copy.with_suffix(".part")
+        saved.save(self.folder / ".git", unfinished)
+        unfinished.rename(self._git_copy)
 
 
 def _files(size):
