@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from roost.protocol.events import ApprovalRequested, ApprovalResolved, Question
 from roost.protocol.operations import Answer, Steer
-from roost.store.mailbox import Mailbox
+from roost.store.mailbox import Mailbox, subject_of
 
 if TYPE_CHECKING:
     from roost.core.context import Context
@@ -23,6 +23,7 @@ class Approvals:
         self._mailbox = mailbox
         self._one_at_a_time = asyncio.Lock()
         self._changed = asyncio.Event()
+        self._used: set[str] = set()  # the requests whose answers this process has acted on
 
     async def ask(
         self, ctx: Context, question: Question, recheck: Callable[[], None] = lambda: None
@@ -33,11 +34,14 @@ class Approvals:
         """
         async with self._one_at_a_time:
             recheck()
+            if earlier := self._answered_before_restart(ctx, question):
+                return earlier
             request_id = self._mailbox.open_request(ctx.session.id, ctx.span_id or "", question)
+            self._used.add(request_id)
             answer, given = Answer(request_id, question.choices[-1].id), None
             ctx.emit(ApprovalRequested(request_id=request_id, **asdict(question)))
             try:
-                while (given := self._mailbox.answer_to(request_id)) is None:
+                while (given := self._mailbox.latest_answer_to(request_id)) is None:
                     recheck()
                     await self._changed.wait()
                     self._changed.clear()
@@ -49,9 +53,20 @@ class Approvals:
                 raise
             finally:
                 if not self.suspended:
-                    self._mailbox.close_request(request_id)
+                    if given is None:  # listeners must not find it waiting
+                        self._mailbox.close_request(request_id)
                     ctx.emit(ApprovalResolved(request_id, answer.choice, answer.note, given is None))
+                    self._mailbox.close_request(request_id)  # an answer leaves only once the log has it
         return answer
+
+    def _answered_before_restart(self, ctx: Context, question: Question) -> Answer | None:
+        """An answer that a dead process logged, but whose call it did not finish. Each counts once."""
+        for asked, given in ctx.history.answers_about(ctx.span_id):
+            if given.request_id not in self._used and subject_of(asked) == subject_of(question):
+                self._used.add(given.request_id)
+                self._mailbox.close_request(given.request_id)
+                return Answer(given.request_id, given.choice, given.note)
+        return None
 
     def withdraw(self, ctx: Context) -> None:
         """Close what this call asked before a restart, and will not ask again."""

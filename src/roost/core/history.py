@@ -11,6 +11,7 @@ from roost.core.compaction import Compaction
 from roost.core.omission import Omission
 from roost.protocol.events import (
     ApprovalRequested,
+    ApprovalResolved,
     MessageAdded,
     ModelResponse,
     Outcome,
@@ -64,7 +65,8 @@ class History:
         self.unsent = ""  # what started the open turn, until it joins the messages
         self._batch: tuple[ToolCall, ...] = ()
         self._started: set[str] = set()
-        self._asked: set[str | None] = set()
+        self._asked: dict[str | None, list[ApprovalRequested]] = {}  # by call
+        self._answers: dict[str, ApprovalResolved] = {}  # by request
         self._results: dict[str, ToolResult] = {}
         self._held: list[UserMessage] = []  # arrived in the middle of a batch
         self._reset: str | None = None  # replaces everything once the batch closes
@@ -88,6 +90,11 @@ class History:
     def was_asked_about(self, call_id: str | None) -> bool:
         """Whether a person was asked to allow it, or it asked them something itself."""
         return call_id in self._asked
+
+    def answers_about(self, call_id: str | None) -> list[tuple[ApprovalRequested, ApprovalResolved]]:
+        """What a person has answered about a call of the open batch."""
+        asked = self._asked.get(call_id, ())
+        return [(one, self._answers[one.request_id]) for one in asked if one.request_id in self._answers]
 
     def interruption_of(self, call: ToolCall) -> str:
         """What to tell the person about an open call that will not go on."""
@@ -122,7 +129,9 @@ class History:
             case Omission():
                 self._replace(list(zip(self.ids, payload.apply(self.messages), strict=True)))
             case ApprovalRequested() if self._batch:
-                self._asked.add(span_id)
+                self._asked.setdefault(span_id, []).append(payload)
+            case ApprovalResolved(withdrawn=False) if self._batch:
+                self._answers[payload.request_id] = payload
             case ToolStarted():
                 self._started.add(payload.call_id)
             case MessageAdded() | ToolEnded():
@@ -172,7 +181,8 @@ class History:
             self._reset = None
         for message in self._held:
             self._append(message)
-        self._batch, self._started, self._asked, self._results, self._held = (), set(), set(), {}, []
+        self._batch, self._started, self._results, self._held = (), set(), {}, []
+        self._asked, self._answers = {}, {}
 
     def _append(self, message: Message) -> None:
         self.messages.append(message)

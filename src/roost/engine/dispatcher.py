@@ -243,11 +243,13 @@ class Dispatcher:
     def _begin(self, active: Active, run: Run, session_id: str, progress: Progress) -> None:
         turn = self.store.sessions.require(session_id).turns + (not progress.begun)
         attempts = run.attempts + (run.status != "waiting" and not active.counted)
-        self.store.runs.update(run.id, started_at=run.started_at or timestamp(), attempts=attempts, turn=turn)
+        started_at = run.started_at or timestamp()
+        with self.store.database.transaction():
+            self.store.runs.update(run.id, started_at=started_at, attempts=attempts, turn=turn)
+            news = [] if run.started_at else self._log(run, RunStarted(**asdict(self.store.runs.get(run.id))))
         active.counted = True
-        if not run.started_at:
-            run = self.store.runs.get(run.id)
-            self._log(run, RunStarted(**asdict(run)))
+        for event in news:
+            self._on_event(event)
 
     def _record_outcome(self, active: Active, session_id: str, outcome: Outcome) -> None:
         status, columns = status_of(outcome), receipt(self._progress(active.run_id, session_id), outcome)
@@ -257,13 +259,16 @@ class Dispatcher:
         self._finish(active.run_id, status, **columns)
 
     def _finish(self, run_id: str, status: RunStatus, *, hand_back: bool = True, **columns: Any) -> None:
-        run = self.store.runs.finish(run_id, status, **columns)
-        if hand_back and is_unread(self.store, run):
-            job = self.store.runs.job(run_id)
-            self._log(run, MessageReturned(job.prompt, job.images))
+        with self.store.database.transaction():  # nothing comes back to a finished run to log its end
+            run, news = self.store.runs.finish(run_id, status, **columns), []
+            if hand_back and is_unread(self.store, run):
+                job = self.store.runs.job(run_id)
+                news = self._log(run, MessageReturned(job.prompt, job.images))
+            news += self._log(run, RunFinished(**asdict(run)))
         if finished := self._finished.pop(run.id, None):
             finished.set()
-        self._log(run, RunFinished(**asdict(run)))
+        for event in news:
+            self._on_event(event)
 
     def _progress(self, run_id: str, session_id: str) -> Progress:
         start = self.store.log.find_ref(session_id, run_id)
@@ -271,9 +276,11 @@ class Dispatcher:
             Progress() if start is None else progress_of(run_id, self.store.log.read(session_id, start - 1))
         )
 
-    def _log(self, run: Run, payload: Payload) -> None:
+    def _log(self, run: Run, payload: Payload) -> list[Event]:
+        """What was written, for the listeners to hear once it is committed."""
         if run.session_id and self.store.sessions.get(run.session_id):
-            self._on_event(self.store.log.write(payload, run.session_id))
+            return [self.store.log.write(payload, run.session_id)]
+        return []
 
     def _on_event(self, event: Event) -> None:
         active = self._active.get(event.session_id)

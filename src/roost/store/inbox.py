@@ -91,10 +91,11 @@ def expiry(store: Store, session_id: str) -> str | None:
 def answer(store: Store, request: Waiting, decision: str, note: str = "") -> Answer:
     """`decision` is `allow`, `always_allow`, `deny`, or a choice's id or key. The first answer counts."""
     given = Answer(request.request_id, _choice(request.question, decision, note), note)
-    with store.database.durably():
+    with store.database.durably(), store.database.transaction():
         if not store.mailbox.record_answer(given):
             raise AlreadyAnswered(f"{request.request_id} was already settled.")
-    store.ownership.wake(request.session_id)
+        # Before the commit: a crash after it would leave the run asleep, with nothing left to answer.
+        store.ownership.wake(request.session_id)
     return given
 
 

@@ -18,6 +18,11 @@ class Waiting(msgspec.Struct, frozen=True):
     question: Question
 
 
+def subject_of(question: Question) -> str:
+    """An answer counts only while this stays the same."""
+    return encode((question.title, question.args, question.preview)).decode()
+
+
 class Mailbox:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -44,7 +49,7 @@ class Mailbox:
 
     def open_request(self, session_id: str, span_id: str, question: Question) -> str:
         """The request's id. A turn taken up after a restart gets its old one, and any answer to it."""
-        about = (session_id, span_id, encode((question.title, question.args, question.preview)).decode())
+        about = (session_id, span_id, subject_of(question))
         sql = "SELECT id FROM approvals WHERE session_id = ? AND span_id = ? AND subject = ?"
         known = self._database.query(sql, *about)
         if not known:  # what it asks has changed, so an answer to the old question must not count
@@ -87,3 +92,8 @@ class Mailbox:
     def answer_to(self, request_id: str) -> Answer | None:
         sql = "SELECT id, choice, note FROM approvals WHERE id = ? AND choice IS NOT NULL"
         return next((Answer(*row) for row in self._database.query(sql, request_id)), None)
+
+    def latest_answer_to(self, request_id: str) -> Answer | None:
+        """Waits for one that is being committed, since its sender wakes the owner first."""
+        with self._database.transaction():
+            return self.answer_to(request_id)
