@@ -25,25 +25,29 @@ def members(trees: Sequence[Tree]) -> list[set[psutil.Process]]:
     """For each tree: the live processes with its mark or in its group, and their descendants."""
     if groups.END_WITH_ROOST:  # nothing can leave such a group, so there is no need to search
         return [_processes(groups.members(group)) for _, group in trees]
-    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+    everyone = _processes(psutil.pids())
     grouped: defaultdict[int | None, list[psutil.Process]] = defaultdict(list)
     marked: list[tuple[str, psutil.Process]] = []
-    for pid in psutil.pids():
+    for process in everyone:
         with suppress(*_OUT_OF_REACH):
-            process = psutil.Process(pid)
-            if alive(process):
-                children[process.ppid()].append(process)
-                grouped[groups.leader_of(pid)].append(process)
-                marked += [(mark, process) for mark in process.environ().get(MARKS, "").split()]
+            grouped[groups.leader_of(process.pid)].append(process)
+            marked += [(mark, process) for mark in process.environ().get(MARKS, "").split()]
+    roots = [
+        grouped[group] + [process for mark, process in marked if mark.startswith(prefix)]
+        for prefix, group in trees
+    ]
+    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+    for process in everyone if any(roots) else ():  # most commands leave nothing, and this is the slow part
+        with suppress(*_OUT_OF_REACH):
+            children[process.ppid()].append(process)
     result = []
-    for prefix, group in trees:
-        pending = grouped[group] + [process for mark, process in marked if mark.startswith(prefix)]
+    for pending in roots:
         found = set()
         while pending:
             if (process := pending.pop()) not in found:
                 found.add(process)
-                pending += children[process.pid]
-        result.append(found)
+                pending.extend(children[process.pid])
+        result.append(set(filter(alive, found)))
     return result
 
 
