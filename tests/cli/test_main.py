@@ -8,6 +8,7 @@ import pytest
 
 from roost.cli.main import split_command
 from roost.protocol.errors import UsageError
+from tests.support.daemon import Daemon
 from tests.support.endpoint import call, fail, say
 from tests.support.user import ROOST, until
 
@@ -104,6 +105,13 @@ def test_the_http_client_asks_for_no_huge_pages_and_commands_inherit_nothing_of_
     assert process.wait() == 0
     assert areas and not [flags for flags in areas if "hg" in flags.split()]
     assert "MIMALLOC" not in (user.work / "variables").read_text()
+
+
+def test_an_idle_daemon_loads_no_http_client(user):
+    user.env["PYTHONVERBOSE"] = "1"
+    imported = re.findall(r"(?m)^import '([\w.]+)'", Daemon(user).log.read_text())
+    assert "uvicorn" in imported
+    assert not {"pyreqwest", "httpx2", "mcp", "psutil"} & set(imported)
 
 
 def test_sigterm_ends_the_stream_with_one_last_event(user, endpoint):

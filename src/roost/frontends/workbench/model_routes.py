@@ -16,7 +16,6 @@ from roost.core.route import Request, Route
 from roost.engine.probe import probe
 from roost.frontends.workbench.new_model import NewModel, choice_from
 from roost.models import routes, setup
-from roost.models.listing import listed as served
 from roost.models.selection import NoKey, NoModel, check_sign_in, endpoint_for
 from roost.models.vendors import VENDORS
 from roost.protocol import background
@@ -81,6 +80,8 @@ async def list_providers(request: Request[None]) -> Json:
 
 async def look_for_server(request: Request[None]) -> Json:
     """Ask a local server, such as Ollama, whether it is running and which models it has."""
+    from roost.models.listing import listed as served  # an idle daemon needs no HTTP client
+
     vendor = VENDORS.get(request.path["provider"])
     if not vendor or vendor.hosted:
         raise NotFound(f"{request.path['provider'][:80]!r} is no local server.")

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from roost.core.model import Chunk, Model, Request
 from roost.models.endpoint import Endpoint
 from roost.models.text_calls.recovery import recovered
-from roost.models.wire.http import get_json
 from roost.protocol.errors import ModelError
 from roost.settings.schema import Price
 
@@ -28,6 +27,7 @@ class Template(Struct, frozen=True):
 async def with_text_calls(model: Model, endpoint: Endpoint) -> Model:
     if endpoint.llama_cpp and endpoint.api == "openai-chat":
         from roost.models.listing import ASK_SECONDS
+        from roost.models.wire.http import get_json
 
         address = endpoint.base_url.removesuffix("/v1") + "/props"
         key = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}

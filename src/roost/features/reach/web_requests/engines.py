@@ -1,4 +1,4 @@
-"""The search services: which one is set up, and how each is asked."""
+"""The search services, and how each is asked."""
 
 import msgspec
 from msgspec import Struct
@@ -7,6 +7,7 @@ from pyreqwest.http import Url
 from roost.console.finding import Finding
 from roost.console.text import one_line
 from roost.core.context import Context
+from roost.features.reach.web_requests.choice import search_service
 from roost.features.reach.web_requests.settings import SEARCH_KEYS, WEB
 from roost.features.reach.web_requests.transport import Response, exchange
 from roost.models.routes import find_key
@@ -87,15 +88,6 @@ class Engine(Struct, frozen=True):
         if self.name == "searxng":
             return " Add json to search.formats in its settings.yml." if status == 403 else ""
         return f" Check {SEARCH_KEYS[self.name]}." if status in (401, 403, 422) else ""
-
-
-def search_service(config: Config) -> str | None:
-    """Where a web search goes: what `web.search` names, or else the first that is set up."""
-    web = config.settings[WEB]
-    if web.search:
-        return None if web.search == "none" else web.search
-    with_key = (name for name, variable in SEARCH_KEYS.items() if find_key(config, variable))
-    return next(with_key, "searxng" if web.searxng_url else None)
 
 
 def choose(config: Config) -> Engine:

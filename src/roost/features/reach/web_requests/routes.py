@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from roost.core.route import Request, Route
-from roost.features.reach.web_requests.engines import search_service
+from roost.features.reach.web_requests.choice import search_service
 from roost.features.reach.web_requests.settings import SEARCH_KEYS
 from roost.models.routes import checked_url, find_key
 from roost.protocol import background

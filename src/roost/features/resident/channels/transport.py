@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode
 
 import msgspec
-from pyreqwest.client import Client, ClientBuilder
-from pyreqwest.exceptions import PyreqwestError
-from pyreqwest.http import Url
-from pyreqwest.proxy import ProxyBuilder
 
 from roost.features.resident.channels.adapter import ChannelError
 from roost.protocol.errors import ConfigError
 from roost.protocol.redaction import HIDDEN
 from roost.settings.proxies import proxy_for
+from roost.system.allocator import small_pages
+
+with small_pages():
+    from pyreqwest.client import Client, ClientBuilder
+    from pyreqwest.exceptions import PyreqwestError
+    from pyreqwest.http import Url
+    from pyreqwest.proxy import ProxyBuilder
 
 if TYPE_CHECKING:
     from websockets.asyncio.client import ClientConnection
