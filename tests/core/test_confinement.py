@@ -14,7 +14,9 @@ import psutil
 import pytest
 
 from roost.protocol.errors import ToolError
+from roost.tools.shell import plugin
 from roost.tools.shell.bash import Bash
+from roost.workspace import process_tree
 from roost.workspace.sandbox import survey
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap")
@@ -184,3 +186,77 @@ async def test_a_tree_too_large_to_check_runs_nothing(session, user, monkeypatch
     monkeypatch.setattr(survey, "MAX_ENTRIES", 0)
     assert "smaller folder" in await run(session, "touch made")
     assert os.listdir(session.root) == ["a"]
+
+
+@pytest.fixture
+def listed(monkeypatch):
+    """The folders that surveys list. A folder counts as settled after 20 ms, on any file system."""
+    folders, list_one = [], survey.Survey._list
+    monkeypatch.setattr(survey, "_SETTLED_NS", 20_000_000)
+    monkeypatch.setattr(survey, "doubtful_mounts", tuple)
+    monkeypatch.setattr(survey.Survey, "_list", lambda *given: folders.append(given[2]) or list_one(*given))
+    return folders
+
+
+async def test_what_appears_between_two_commands_is_guarded(open_session, user, listed):
+    for name in ("a/b/plain", "c/plain", "d/plain", "same/plain", "target"):
+        user.write(name, "hush")
+    (user.work / "d/link.pem").symlink_to("../later")
+    session = await open_session(settings={"permissions": {"deny": ["read_file(*.db)"]}})
+    await asyncio.sleep(0.05)
+    assert await run(session, "cat a/b/plain") == "hush"
+    before = os.stat(user.work / "a/b")
+    for name in ("a/b/.env", "a/b/new/x.db", "c/.git/config", "later"):
+        user.write(name, "hush")
+    os.utime(user.work / "a/b", ns=(before.st_atime_ns, before.st_mtime_ns))
+    listed.clear()
+    assert "hush" not in await run(session, "cat a/b/.env a/b/new/x.db d/link.pem")
+    assert "Read-only" in await run(session, "echo x > c/.git/config")
+    assert str(user.work / "same") not in listed
+
+
+async def test_a_folder_whose_time_proves_nothing_is_listed_each_time(session, user, listed, monkeypatch):
+    for name in ("shared/in/a", "local/a"):
+        user.write(name, "")
+    monkeypatch.setattr(survey, "doubtful_mounts", lambda: (f"{user.work}/shared/",))
+    await asyncio.sleep(0.05)
+    for _ in range(2):
+        await run(session, "true")
+    assert [listed.count(str(user.work / name)) for name in ("shared/in", "local")] == [2, 1]
+    monkeypatch.setattr(survey, "_SETTLED_NS", 3600 * 10**9)
+    user.write("local/b", "")
+    for _ in range(2):
+        await run(session, "true")
+    assert listed.count(str(user.work / "local")) == 3
+
+
+async def test_a_read_only_folder_still_hides_and_guards_what_it_holds(open_session, user):
+    for name in ("docs/in/plain", "docs/in/x.db", "docs/in/.env", "target"):
+        user.write(name, "hush")
+    (user.work / "docs/in/link").symlink_to("../../target")
+    session = await open_session(settings={"permissions": {"deny": ["edit_file(docs/*)", "read_file(*.db)"]}})
+    assert "hush" not in await run(session, "cat docs/in/x.db docs/in/.env")
+    for name in ("docs/in/plain", "target"):
+        assert "Read-only" in await run(session, f"echo x > {name}")
+
+
+async def test_a_sandbox_that_has_ended_needs_no_search_of_all_processes(session, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(process_tree, "members", None)
+        assert await run(session, "echo done") == "done\n"
+    assert "Left running" in await run(session, "exec >/dev/null 2>&1; setsid sleep 6104 &")
+    await session.ctx.workspace.processes.stop()
+    assert not sleepers("6104")
+
+
+async def test_folders_are_listed_while_the_model_thinks(open_session, user, listed, monkeypatch):
+    user.write(".git/HEAD", "")
+    session = await open_session("auto")
+    monkeypatch.setattr(plugin, "_THINKING_SECONDS", 0)
+    await asyncio.sleep(0.05)
+    await session.ctx.session.plugins.get(plugin.HeadStart).before_request(session.ctx)
+    async with asyncio.timeout(30):
+        while str(user.work / ".git") not in listed:
+            await asyncio.sleep(0.01)
+    await run(session, "true")
+    assert listed.count(str(user.work / ".git")) == 1

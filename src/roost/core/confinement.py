@@ -5,13 +5,15 @@ import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from roost.core.context import Context
 from roost.core.hidden_index import index_copies
+from roost.policy import clues
 from roost.policy.paths import AGENT_NAMES, PUBLIC_CERTIFICATES, SENSITIVE_NAMES, PathPolicy, real
-from roost.protocol.effects import Run
+from roost.policy.rules import Rule
+from roost.protocol.effects import Confinement, Run
 from roost.settings.config import Config
 from roost.system import MACOS
 from roost.workspace.processes import Processes
@@ -19,7 +21,7 @@ from roost.workspace.sandbox import bubblewrap, seatbelt
 from roost.workspace.sandbox.plan import Plan, scrubbed
 from roost.workspace.sandbox.probe import program
 from roost.workspace.sandbox.scratch import Scratch
-from roost.workspace.sandbox.survey import find
+from roost.workspace.sandbox.survey import Survey
 
 _STAGES = re.compile(r"\A(?>.*?\bgit\b).*\s(add|commit|stage|stash|update-index)\b", re.DOTALL)
 _USUAL_PORTS = (7420, 11434)  # the workbench; Ollama
@@ -98,13 +100,19 @@ async def read_only_wrapper(
     return [*scrubbed(environ, temporary), f"XDG_CACHE_HOME={temporary}/.cache", *sandbox]
 
 
+def look_ahead(paths: PathPolicy, confinement: Confinement) -> None:
+    """List the folders now, so that a command's sandbox need only see which have changed."""
+    if confinement == "full" or (confinement == "secrets" and paths.rule_places):
+        _survey_for(paths).find(lambda path, name: paths.denied(path))
+
+
 def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
     sensitive_name, agent_name = _matcher(SENSITIVE_NAMES), _matcher(AGENT_NAMES)
-    ruled, unwritable = bool(paths.rule_places), _write_denials(paths)
+    ruled = bool(paths.rule_places)
     read_only = _resolved(paths.agent_files)
 
     def secret(text: str, name: str) -> bool:
-        if ruled and unwritable(text) and paths.denied(text):
+        if ruled and paths.denied(text):
             return True
         if not full or not sensitive_name(name) or name in PUBLIC_CERTIFICATES:
             return False
@@ -114,16 +122,16 @@ def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
     def secret_or_note(text: str, name: str) -> bool:
         if secret(text, name):
             return True
-        if (agent_name(name) and paths.configures_agent(text)) or (ruled and unwritable(text)):
+        if (agent_name(name) and paths.configures_agent(text)) or (ruled and paths.denied(text, write=True)):
             read_only.add(real(text))
         return False
 
     hidden = _resolved(paths.protected)
     writable, readable = _resolved(paths.writable), _resolved(paths.readable)
-    places = {*writable, *readable, *paths.rule_places}  # a rule's bare name counts at any depth
     if not full:
-        return Plan(full=False, hidden=frozenset(hidden | find(places if ruled else (), secret)))
-    hidden |= find(places, secret_or_note)
+        denied = _survey_for(paths).find(secret) if ruled else set()
+        return Plan(full=False, hidden=frozenset(hidden | denied))
+    hidden |= _survey_for(paths).find(secret_or_note)
     hidden |= _resolved([paths.home, *paths.sensitive_places])
     if not MACOS:
         hidden.add(scratch)  # in case the workspace holds it
@@ -136,10 +144,34 @@ def _plan(paths: PathPolicy, full: bool, scratch: Path) -> Plan:
     )
 
 
-@lru_cache(maxsize=2)
-def _write_denials(paths: PathPolicy) -> Callable[[str], bool]:
-    """Remembered, because matching rules costs far more than listing. Read denials are among them."""
-    return lru_cache(maxsize=200_000)(lambda text: paths.denied(text, write=True))
+def _survey_for(paths: PathPolicy) -> Survey:
+    # A rule's bare name counts at any depth.
+    places = _resolved([*paths.writable, *paths.readable]).union(paths.rule_places)
+    return _survey(frozenset(places), tuple(rule for rule in paths.rules.deny if rule.path))
+
+
+@lru_cache(maxsize=4)
+def _survey(places: frozenset[Path], denials: tuple[Rule, ...]) -> Survey:
+    """Sessions with the same folders and rules share it."""
+    guarded = clues.of_names((*SENSITIVE_NAMES, *AGENT_NAMES))
+    hiding = tuple(rule for rule in denials if rule.binds(write=False))
+    binding = tuple(rule for rule in denials if rule.binds(write=True))
+    hiding_clues, binding_clues = (cache(partial(clues.of_rules, rules)) for rules in (hiding, binding))
+
+    def shortlist(top: str, folder: str, entries: Sequence[os.DirEntry[str]]) -> set[str]:
+        found = clues.suspects(guarded, [entry.name for entry in entries])
+        if binding:
+            start = len(top.rstrip("/")) + 1
+            below = [entry.path[start:] for entry in entries]
+            ruled = clues.suspects(binding_clues(top), below)
+            if ruled and any(rule.covers_path(folder, write=True) for rule in binding):
+                # It is read-only as a whole, but for where its links lead.
+                ruled = clues.suspects(hiding_clues(top), below)
+                found |= {entry.name for entry in entries if entry.is_symlink()}
+            found |= set(map(os.path.basename, ruled))
+        return found
+
+    return Survey(places, shortlist)
 
 
 def _resolved(paths: Iterable[Path]) -> set[Path]:

@@ -55,16 +55,17 @@ class Rule(Struct, frozen=True):
         return any(wildcard.matches(text) for text in texts for wildcard in self.texts)
 
     def covers_path(self, path: str, *, write: bool, tool: str = "") -> bool:
-        """What may not be read may not be changed either, since an edit shows the text around it."""
-        if self.path is None:
+        if self.path is None or not self.binds(write=write, tool=tool):
             return False
+        return any(map(self.path.matches, self.mirrored(rooted(path))))
+
+    def binds(self, *, write: bool, tool: str = "") -> bool:
+        """What may not be read may not be changed either, since an edit shows the text around it."""
         if self.entry.tool in READERS:
-            binds = not write or self.verdict != "allow"
-        elif self.entry.tool in WRITERS and self.entry.tool != "notebook_edit":  # it changes only notebooks
-            binds = write
-        else:
-            binds = self.names(tool)
-        return binds and any(map(self.path.matches, self.mirrored(rooted(path))))
+            return not write or self.verdict != "allow"
+        if self.entry.tool in WRITERS and self.entry.tool != "notebook_edit":  # it changes only notebooks
+            return write
+        return self.names(tool)
 
     def mirrored(self, path: str) -> Iterable[str]:
         for root in self.mirrors:

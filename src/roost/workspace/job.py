@@ -59,6 +59,7 @@ class Job:
         self.started = time.monotonic()
         self.background = False
         self.movable = False  # whether its caller can do without its result
+        self.contained = False  # in a sandbox whose first process holds the output, and goes last
         self._on_change = on_change
         self._mark = mark
         self._group: int | None = shell.pid
@@ -82,6 +83,11 @@ class Job:
     @property
     def running(self) -> bool:
         return not self._exited.done() or bool(self._survivors)
+
+    @property
+    def left_nothing(self) -> bool:
+        """Whether that is certain without a search of all processes."""
+        return self.contained and self._drained.done() and not self.background and not self._group_exists()
 
     @property
     def moved(self) -> bool:
@@ -114,7 +120,7 @@ class Job:
                 await asyncio.wait([self._expiry])
             if not self._drained.done():
                 await asyncio.wait([self._drained], timeout=_LINGER_SECONDS)
-            if not self._drained.done() or self._group_exists():
+            if not self._drained.done() or (not self.contained and self._group_exists()):
                 await refresh([self])
         except asyncio.CancelledError:
             if not self.moved:

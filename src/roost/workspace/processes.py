@@ -151,7 +151,8 @@ class Processes:
         chosen = [
             job
             for job in self._jobs.values()
-            if (owner is None or (job.owner == owner and not job.moved))
+            if not job.left_nothing
+            and (owner is None or (job.owner == owner and not job.moved))
             and (since is None or (job.started >= since and not job.moved))
         ]
         if chosen:
@@ -208,6 +209,7 @@ class Processes:
         )
         if wrapper:
             self._sandboxes.add(id)
+            job.contained = "--unshare-all" in wrapper
             # A sandbox's first process holds the output open until every other one has gone.
             job.when_output_ends(lambda: self._leave_sandbox(id))
         return job

@@ -14,4 +14,6 @@ MANIFEST = Manifest(
     },
     upfront=("bash",),
     direct=True,
+    plugin="plugin:HeadStart",
+    wake_on=("before_request",),
 )

@@ -4,16 +4,15 @@ import re
 
 from roost.system import MACOS
 
-_BLOCKED = re.compile(
-    r"read-only file system|permission denied|operation not permitted|resource busy|\bbwrap:|sandbox"
-    r"|\bE(ROFS|ACCES|PERM|BUSY|NOTFOUND|AI_AGAIN|NETUNREACH|CONNREFUSED)\b|no new privileges|sudo:",
-    re.IGNORECASE,
+# Not compiled here: few commands need them.
+_BLOCKED = (
+    r"(?i)read-only file system|permission denied|operation not permitted|resource busy|\bbwrap:|sandbox"
+    r"|\bE(ROFS|ACCES|PERM|BUSY|NOTFOUND|AI_AGAIN|NETUNREACH|CONNREFUSED)\b|no new privileges|sudo:"
 )
-_CUT_OFF = re.compile(
-    r"network is unreachable|resolve (host|proxy)|name resolution|name or service not known|dns error"
+_CUT_OFF = (
+    r"(?i)network is unreachable|resolve (host|proxy)|name resolution|name or service not known|dns error"
     r"|connection refused|(not|n't|to) connect|fetch failed|no matching distribution|dial (tcp|udp|unix)"
-    r"|(/tmp/|/run/|/\.)\S*: (no such file|is a directory)",
-    re.IGNORECASE,
+    r"|(/tmp/|/run/|/\.)\S*: (no such file|is a directory)"
 )
 _SURVEYS = re.compile(r"(^|[\s;&|(`/])(ps|pgrep|pkill|pidof|kill|killall|top|lsof|fuser|ss|netstat)(\s|;|$)")
 _OUTSIDE = "If that is the cause, ask to run it outside with unsandboxed=true."
@@ -33,6 +32,6 @@ def hint(full: bool, command: str, output: str, ok: bool) -> str:
         return _ALONE
     # A pipe into `tail` hides the exit code, so the plainest signs count after a success too.
     plain = re.search(r"Read-only file system|Network is unreachable|in name resolution", output)
-    if full and (plain or (not ok and (_BLOCKED.search(output) or _CUT_OFF.search(output)))):
+    if full and (plain or (not ok and (re.search(_BLOCKED, output) or re.search(_CUT_OFF, output)))):
         return FULL
-    return _SECRETS if not ok and _BLOCKED.search(output) else ""
+    return _SECRETS if not ok and re.search(_BLOCKED, output) else ""
