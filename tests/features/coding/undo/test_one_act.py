@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from roost.features.coding.undo import schema, store, tracker, versions
+from roost.features.coding.undo import schema, store, tracker, tree, versions
 from roost.protocol.errors import RoostError
 from tests.features.coding.undo.trees import picture, texts
 from tests.support.endpoint import call, say
@@ -34,9 +34,11 @@ async def test_redo_follows_a_rewind_and_returns_an_only_copy(user, session, she
     assert texts(user.work) == {"d": "1\n"}
 
 
+@pytest.mark.parametrize("few", [0, 100])
 @pytest.mark.parametrize("loss", ["deleted", "emptied", "no rows", "older", "no index"])
-async def test_lost_checkpoints_never_make_an_old_file_look_new(user, session, shell, monkeypatch, loss):
-    monkeypatch.setattr(tracker, "_SETTLE_SECONDS", -1)  # as if every file were old
+async def test_lost_checkpoints_never_make_an_old_file_look_new(user, session, shell, monkeypatch, loss, few):
+    monkeypatch.setattr(tree, "_FEW_FILES", few)
+    monkeypatch.setattr(versions, "SETTLE_SECONDS", -1)  # as if every file were old
     database = user.home / "checkpoints/v1.db"
     user.write("gone", "old")
     await shell("touch one")
@@ -50,7 +52,7 @@ async def test_lost_checkpoints_never_make_an_old_file_look_new(user, session, s
         with closing(sqlite3.connect(database)) as db:
             db.executescript("".join(f"DELETE FROM {t};" for t in ("blobs", "trees", "files", "turns")))
     elif loss == "no index":
-        shutil.rmtree(next(user.home.glob("checkpoints/*/index")).parent)
+        shutil.rmtree(next(user.home.glob("checkpoints/*/HEAD")).parent)
     else:
         database.write_bytes(older if loss == "older" else b"")
     await shell("echo more >> mine; touch gone")
@@ -162,7 +164,9 @@ def test_turns_in_the_first_schema_keep_their_changes_and_order(user):
             db.execute(
                 "INSERT INTO changes VALUES (?, ?, '', ?, 1)", (id, path, "" if state == "open" else "x")
             )
-    with tracker.open_checkpoints(user.home) as opened:
+    with closing(tracker.Tracker(user.home)) as tracking:
+        tracking.close_dead()
+        opened = tracking.store
         turns = opened.turns("1 ORDER BY moved DESC")
         found = [(turn.id, change.undone, change.caveat) for turn in turns for change in opened.changes(turn)]
     assert found == [("killed", 0, store.DOUBTFUL), ("1", 0, ""), ("2", 1, ""), ("3", 1, "")]

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -64,7 +65,7 @@ async def test_a_background_job_counts_until_it_ends(user, session, endpoint):
 
 
 def running(user):
-    with tracker.open_store(user.home) as store:
+    with closing(tracker.Checkpoints(user.home)) as store, store.hold():
         return store.turns("state = 'open' AND tree")
 
 
@@ -111,8 +112,8 @@ def test_after_a_power_cut_a_removal_is_not_guessed_at(user, endpoint, monkeypat
     user.write("edited", "mine")
     (user.work / "sub/removed").unlink()
     monkeypatch.setattr(tracker, "_PROMPT_NS", 0)
-    with tracker.open_checkpoints(user.home):
-        pass
+    with closing(tracker.Tracker(user.home)) as tracking:
+        tracking.close_dead()
     assert "sub/removed: perhaps changed after the crash" in user.run("undo", code=1).stdout
     assert texts(user.work) == {"gone": "old", "edited": "mine"}
 

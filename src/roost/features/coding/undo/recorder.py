@@ -4,7 +4,6 @@ import asyncio
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
@@ -12,9 +11,10 @@ from typing import TypeVar
 from roost.core.context import Context
 from roost.core.plugin import PreparedCall
 from roost.core.session import Session
-from roost.features.coding.undo.pulse import BEAT_SECONDS, Pulse
-from roost.features.coding.undo.store import Checkpoints, Turn
-from roost.features.coding.undo.tracker import Tracker, open_checkpoints
+from roost.features.coding.undo.pulse import BEAT_SECONDS, Pulse, pulse_file
+from roost.features.coding.undo.store import Turn
+from roost.features.coding.undo.tracker import Tracker
+from roost.features.coding.undo.worker import Worker
 from roost.protocol.effects import Act, Run, UseServer, Write
 from roost.protocol.errors import RoostError, describe
 from roost.protocol.feature_events import FileChange
@@ -26,12 +26,14 @@ _NAMES_SHOWN = 5
 class Recorder:
     """A failure costs the cover and is told through `warn`. It never stops the call."""
 
-    def __init__(self, session: Session, session_id: str, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, session: Session, session_id: str, worker: Worker, warn: Callable[[str], None]
+    ) -> None:
         self.id = os.urandom(8).hex()
         self._session, self._session_id, self._warn = session, session_id, warn
         self._began = time.monotonic()
         self._pulse = Pulse(session.config.home, self.id)
-        self._thread = ThreadPoolExecutor(1)  # so that the work keeps its order, even if a call is cancelled
+        self._worker = worker
         self._writes: set[str] = set()
         self._commands: set[str] = set()
         self._watching: asyncio.Task[bool] | None = None  # the scan before the running commands
@@ -55,14 +57,14 @@ class Recorder:
             self._watching = self._watching or asyncio.create_task(self._watch_tree())
             await asyncio.shield(self._watching)
         for path in paths:
-            if await self._try(partial(_before_write, call, os.fsencode(path))) is False:
+            if await self._try(partial(_before_write, call, os.fsencode(path)), os.fsencode(path)) is False:
                 self._warn(f"Undo will not cover {path}: it is too large or unreadable.")
 
     async def after(self, ctx: Context, prepared: PreparedCall) -> None:
         call = _key(ctx, prepared)
         if call in self._writes:
             self._writes.remove(call)
-            await self._try(lambda store, turn: Tracker(store).after_write(turn, call))
+            await self._try(lambda tracker, turn: tracker.after_write(turn, call))
         self._commands.discard(call)
         await self._rest_if_quiet()
 
@@ -72,9 +74,13 @@ class Recorder:
             if self._follower:
                 self._follower.cancel()
             await self._rest()
-            return await self._try(_close) or []
+            files = await self._try(_end)
+            if files is not None:
+                with suppress(OSError, RoostError):  # the next turn tries again
+                    await self._worker.run(lambda tracker: tracker.store.tidy(self.id, self._worker.root))
+            return files or []
         finally:
-            self._thread.shutdown(wait=False)
+            self._worker.close()
             self._pulse.stop()
 
     async def _follow(self) -> None:
@@ -113,38 +119,40 @@ class Recorder:
         if self._watching is watching:
             self._watching = None
             if scanned:
-                await self._try(lambda store, turn: Tracker(store).after_commands(turn))
+                await self._try(Tracker.after_commands)
 
-    async def _try(self, work: Callable[[Checkpoints, Turn], T]) -> T | None:
+    async def _try(self, work: Callable[[Tracker, Turn], T], *paths: bytes) -> T | None:
         try:
-            return await self._run(work)
+            return await self._run(work, *paths)
         except Exception as error:
             self._warn(f"Undo will not cover this change: {describe(error)}")
             return None
 
-    async def _run(self, work: Callable[[Checkpoints, Turn], T]) -> T:
-        def run() -> T:
-            with open_checkpoints(self._session.config.home) as store:
-                turn = store.begin(self.id, self._session_id, self._session.workspace.root)
-                if turn.state != "open":  # its pulse is gone, so it was taken for dead
-                    raise RoostError("the checkpoints were deleted during this turn")
-                return work(store, turn)
+    async def _run(self, work: Callable[[Tracker, Turn], T], *paths: bytes) -> T:
+        def run(tracker: Tracker) -> T:
+            store, root = tracker.store, self._worker.root
+            if not pulse_file(store.home, self.id).exists():  # so others take the turn for dead
+                raise RoostError("the checkpoints were deleted during this turn")
+            with store.hold():
+                roots = store.roots_of(root, [*paths, *tracker.being_written(self.id)])
+            with tracker.hold(roots):
+                return work(tracker, store.begin(self.id, self._session_id, root))
 
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(run)))
+        return await self._worker.run(run)
 
 
 def _key(ctx: Context, prepared: PreparedCall) -> str:
     return f"{ctx.agent_id}/{prepared.call.id}"
 
 
-def _before_write(call: str, path: bytes, store: Checkpoints, turn: Turn) -> bool:
-    return Tracker(store).before_write(turn, call, path)
+def _before_write(call: str, path: bytes, tracker: Tracker, turn: Turn) -> bool:
+    return tracker.before_write(turn, call, path)
 
 
-def _before_commands(store: Checkpoints, turn: Turn) -> list[str]:
-    return [*map(turn.label, Tracker(store).before_commands(turn))]
+def _before_commands(tracker: Tracker, turn: Turn) -> list[str]:
+    return [*map(turn.label, tracker.before_commands(turn))]
 
 
-def _close(store: Checkpoints, turn: Turn) -> list[FileChange]:
-    Tracker(store).close(turn)
-    return [FileChange(turn.label(change.path), change.kind) for change in store.changes(turn)]
+def _end(tracker: Tracker, turn: Turn) -> list[FileChange]:
+    tracker.end(turn)
+    return [FileChange(turn.label(change.path), change.kind) for change in tracker.store.changes(turn)]

@@ -98,6 +98,7 @@ class Act(Struct, frozen=True):
         diverted = bool(behind_links({path}))
         status = None if diverted else status_of(path)
         current = ABSENT if diverted else store.versions.capture(path)
+        store.db.commit()
         was_there = change.undone == undoing
         if current == target:
             return change, None if was_there else Change(path, source, target)
@@ -112,9 +113,11 @@ class Act(Struct, frozen=True):
                 raise Conflict("changed since" if current != source else "perhaps changed after the crash")
             change = Change(path, target, current) if undoing else Change(path, current, target, undone=1)
             store.save(turn, change)  # so that the opposite act brings back what is overwritten
-        store.db.commit()
+            store.db.commit()
         store.versions.content(current)  # raises unless it could be given back
-        store.versions.put(path, target, status)
+        store.versions.put(
+            path, target, status, os.fsencode(store.index_folder(turn.root).with_suffix(".staged"))
+        )
         return change, Change(path, current, target)
 
 

@@ -1,30 +1,25 @@
-"""Finds what may have changed in a tree.
-
-Git serves only as a fast cache of file times and a reader of `.gitignore`. It runs on an index of Roost's
-own, stores no content, and sees none of the user's configuration.
-"""
+"""Finds what may have changed in a tree: by asking git, or the system while it watches the tree."""
 
 import os
-import shutil
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
-from roost import subprocesses
+from roost.features.coding.undo.index import Index
+from roost.features.coding.undo.versions import behind_links, status_of
 from roost.protocol.errors import RoostError
-from roost.system.paths import SEPARATOR, is_link, vital_variables
+from roost.system import LINUX
+from roost.system.changes import Changes
+from roost.system.paths import SEPARATOR, is_link
 
 MAX_FILES = 200_000
-_TIME_LIMIT = 120  # seconds
-_ALWAYS_IGNORED = "node_modules/\n.venv/\n__pycache__/\n"
 
 
 class Survey(Struct):
-    suspects: set[bytes]  # files that are new, touched or gone
-    ignored: list[bytes]
-    folders: list[bytes]  # those with no indexed file, which may be empty
+    suspects: set[bytes] = set()  # files that are new, touched or gone
+    ignored: set[bytes] = set()
+    folders: set[bytes] = set()  # those with no indexed file, which may be empty
 
 
 def is_folder(path: bytes) -> bool:
@@ -32,83 +27,73 @@ def is_folder(path: bytes) -> bool:
 
 
 class Scanner:
-    """Every path is absolute."""
+    def __init__(self, index: Index, home: Path) -> None:
+        self._index, self._home = index, os.fsencode(home.resolve())
+        self.can_watch = LINUX
+        self._changes: Changes | None = None
+        self._last = Survey()
 
-    def __init__(self, root: bytes, folder: Path, home: Path) -> None:
-        self._root, self._folder, self._home = root, folder, os.fsencode(home.resolve())
-
-    def prepare(self) -> None:
-        """Call it under the store's lock."""
-        if not shutil.which("git"):
-            raise RoostError("git is not installed")
-        if not (self._folder / "HEAD").exists():
-            for name in ("objects", "refs", "info"):
-                (self._folder / name).mkdir(parents=True, exist_ok=True)
-            (self._folder / "info/exclude").write_text(_ALWAYS_IGNORED)
-            (self._folder / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-            (self._folder / "HEAD").write_text("ref: refs/heads/main\n")
-        (self._folder / "index.lock").unlink(missing_ok=True)  # left by a killed process
-
-    def stamp(self) -> bytes:
-        """Names the index's present state: it is the checksum at the file's end."""
+    def survey(self, watched: Iterable[bytes] = ()) -> Survey:
+        """Looks at the whole tree. Given the indexed folders, it watches the tree from here on."""
+        self.close()
         try:
-            with open(self._folder / "index", "rb") as index:
-                index.seek(max(index.seek(0, os.SEEK_END) - 20, 0))
-                return index.read()
-        except FileNotFoundError:
-            return b""
+            for folder in watched:
+                self._changes = self._changes or Changes(self._index.root)
+                self._changes.watch(folder)
+        except OSError:
+            self.can_watch = False
+            self.close()
+        touched, others = self._index.compare()
+        return self._walk(Survey(touched), {*others, *filter(is_folder, touched)})
 
-    def forget(self) -> None:
-        (self._folder / "index").unlink(missing_ok=True)
+    def update(self, is_known: Callable[[bytes], bool]) -> Survey | None:
+        """The last survey, with what has changed since. None unless the system can tell all of that."""
+        if self._changes is None:
+            return None
+        try:
+            changed = {path for path in self._changes.take() if not path.endswith(b"/.git")}
+        except OSError:
+            return None
+        there = {*filter(os.path.lexists, changed - behind_links(changed))}
+        if any(path.endswith(b"/.gitignore") for path in changed) or any(map(_has_other_names, there)):
+            return None
+        known, last = {*filter(is_known, changed)}, self._last
+        found = Survey(last.suspects | known, last.ignored - changed, last.folders - changed)
+        return self._walk(found, {path for path in there if path not in known or is_folder(path)})
 
-    def survey(self) -> Survey:
-        with ThreadPoolExecutor(1) as pool:
-            others = pool.submit(self._git, "ls-files", "-z", "--others", "--directory")
-            touched = self._git("diff-files", "-z", "--name-only")
-        found = Survey(set(touched), [], [])
-        # New folders are walked here, since git would stop at a nested repository.
-        level = {*others.result(), *filter(is_folder, touched)}
+    def close(self) -> None:
+        if self._changes:
+            self._changes.close()
+            self._changes = None
+
+    def _walk(self, found: Survey, level: set[bytes]) -> Survey:
+        """New folders are walked here, since git would stop at a nested repository."""
         while level:
-            ignored = {*self._git("check-ignore", "-z", "--stdin", "--no-index", paths=level), self._home}
-            found.ignored += level & ignored
+            ignored = {*self._index.ignored(level), self._home} - {self._index.root}
+            found.ignored |= level & ignored
             wanted, level = level - ignored, set()
             for path in wanted:
                 if not is_folder(path):
                     found.suspects.add(path)
                 elif os.access(path, os.R_OK | os.X_OK):
-                    found.folders.append(path)
+                    found.folders.add(path)
+                    self._watch(path)
                     level.update(path + SEPARATOR + name for name in os.listdir(path) if name != b".git")
                 else:
-                    found.ignored.append(path)
+                    found.ignored.add(path)
             if len(found.suspects) + len(level) > MAX_FILES:
                 raise RoostError(f"the folder has over {MAX_FILES:,} files")
+        self._last = found
         return found
 
-    def mark_seen(self, present: set[bytes], gone: set[bytes]) -> None:
-        if gone:
-            self._git("update-index", "--force-remove", "-z", "--stdin", paths=gone)
-        if present:
-            flags = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-            self._git("update-index", *flags, paths=sorted(present))
+    def _watch(self, folder: bytes) -> None:
+        try:
+            if self._changes:
+                self._changes.watch(folder)
+        except OSError:
+            self.close()
 
-    def _git(self, *arguments: str, paths: Iterable[bytes] = ()) -> list[bytes]:
-        environ = {
-            **vital_variables(),
-            "PATH": os.environ.get("PATH", os.defpath),
-            "GIT_DIR": str(self._folder),
-            "GIT_WORK_TREE": os.fsdecode(self._root),
-            "GIT_CONFIG_NOSYSTEM": "1",
-        }
-        # The leading "./" keeps a name that starts with a colon from being read as a pattern.
-        listed = b"".join(b"." + path[len(self._root) :].replace(SEPARATOR, b"/") + b"\0" for path in paths)
-        done = subprocesses.run_blocking(
-            ["git", *arguments], listed, cwd=os.fsdecode(self._root), env=environ, timeout=_TIME_LIMIT
-        )
-        if done.code not in (0, 1):  # 1: nothing is ignored
-            raise RoostError(f"git failed: {done.errors}")
-        names = done.stdout.split(b"\0")[:-1]
-        return [
-            self._root + (b"/" + name.removeprefix(b"./").rstrip(b"/")).replace(b"/", SEPARATOR)
-            for name in names
-            if name != b"./"
-        ]
+
+def _has_other_names(path: bytes) -> bool:
+    """A change to a hard link is told only of the name that was used."""
+    return bool((status := status_of(path)) and status.st_nlink > 1)

@@ -37,12 +37,22 @@ _STEPS = (
     CREATE INDEX moves ON turns (moved);
     ALTER TABLE trees ADD COLUMN stamp BLOB;
     """,
+    """
+    ALTER TABLE trees ADD COLUMN lender BLOB DEFAULT x'';
+    CREATE TABLE loans (
+        tree INTEGER PRIMARY KEY REFERENCES trees ON DELETE CASCADE,
+        top BLOB, names BLOB, ids BLOB, modes BLOB, sizes BLOB
+    );
+    """,
 )
 
 
+def is_current(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone() == (len(_STEPS),))
+
+
 def prepare(db: sqlite3.Connection) -> None:
-    """Call it under the store's lock."""
-    db.execute("PRAGMA foreign_keys = ON")
+    """Call it with the store to yourself."""
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(_STEPS):
         raise sqlite3.DatabaseError("a newer Roost wrote them")

@@ -1,12 +1,16 @@
-"""The checkpoints of one home: for each turn, every changed file's version before and after."""
+"""The checkpoints of one home: for each turn, every changed file's version before and after.
+
+Work holds the locks of the folders that it concerns, and writes to the database only in short transactions.
+All of it shares the store's lock, which a migration and the dropping of old checkpoints take for themselves.
+"""
 
 import hashlib
 import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,6 +22,7 @@ from roost.system import locks
 from roost.system.paths import SEPARATOR
 
 MAX_TOTAL_BYTES = 2 * 2**30
+_BUSY_SECONDS = 120
 MIXED = "mixed"  # someone else changed the file between two of the turn's changes; `old` is their version
 DOUBTFUL = "doubtful"  # it may have been made after the turn's process died
 
@@ -65,27 +70,55 @@ def lineage(path: bytes) -> Iterator[bytes]:
         path = path.rpartition(SEPARATOR)[0]
 
 
-@contextmanager
-def open_store(home: Path) -> Iterator["Checkpoints"]:
-    """Exclusive use, in one transaction unless it is committed on the way."""
-    folder = home / "checkpoints"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    try:
-        with open(folder / "lock", "ab") as lock:
-            locks.lock(lock)
-            with closing(sqlite3.connect(folder / "v1.db")) as db, db:
-                schema.prepare(db)
-                yield Checkpoints(db, home)
-    except sqlite3.Error as error:
-        damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
-        advice = " Move that folder aside to start afresh." * damaged
-        raise StorageError(f"Cannot use the checkpoints in {folder}: {error}.{advice}") from None
-
-
 class Checkpoints:
-    def __init__(self, db: sqlite3.Connection, home: Path) -> None:
-        self.db, self.home = db, home
-        self.versions = Versions(db, home / "checkpoints/staged")
+    """For one thread. Use it inside `hold`."""
+
+    def __init__(self, home: Path) -> None:
+        self.home, self._folder = home, home / "checkpoints"
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        with self._explained():
+            self.db = sqlite3.connect(self._folder / "v1.db", timeout=_BUSY_SECONDS)
+        self.db.execute("PRAGMA foreign_keys = ON")
+        self.versions = Versions(self.db)
+
+    @contextmanager
+    def hold(self, roots: Iterable[bytes] = (), *, wait: bool = True) -> Iterator[None]:
+        """These folders to oneself. What is not committed on the way is committed at the end."""
+        with self._explained(), ExitStack() as held:
+            for root in sorted(roots):  # in one order, so that two holders never wait for each other
+                lock = held.enter_context(open(self.index_folder(root).with_suffix(".lock"), "ab"))
+                locks.lock(lock, wait=wait)
+            lock = held.enter_context(open(self._folder / "lock", "ab"))
+            locks.lock(lock, shared=True)
+            if not schema.is_current(self.db):
+                locks.unlock(lock)
+                locks.lock(lock)
+                schema.prepare(self.db)
+                locks.unlock(lock)
+                locks.lock(lock, shared=True)
+            with self.db:
+                yield
+
+    def close(self) -> None:
+        self.db.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+            advice = " Move that folder aside to start afresh." * damaged
+            raise StorageError(f"Cannot use the checkpoints in {self._folder}: {error}.{advice}") from None
+
+    def roots_of(self, root: bytes, paths: Iterable[bytes] = ()) -> set[bytes]:
+        """The folders that work in `root` on these files concerns."""
+        above = {each for folder in set(map(os.path.dirname, paths)) for each in lineage(folder)}
+        return (
+            {root, *(other for (other,) in self.db.execute("SELECT root FROM trees") if other in above)}
+            if above
+            else {root}
+        )
 
     def turn(self, turn_id: str) -> Turn | None:
         return next(iter(self.turns("id = ?", turn_id)), None)
@@ -94,9 +127,11 @@ class Checkpoints:
         sql = f"SELECT {', '.join(Turn.__struct_fields__)} FROM turns WHERE {where}"
         return [Turn(*row) for row in self.db.execute(sql, values)]
 
-    def begin(self, turn_id: str, session_id: str, root: Path) -> Turn:
-        sql = "INSERT OR IGNORE INTO turns (id, session, root, used) VALUES (?, ?, ?, ?)"
-        self.db.execute(sql, (turn_id, session_id, os.fsencode(root.resolve()), time.time()))
+    def begin(self, turn_id: str, session_id: str, root: bytes) -> Turn:
+        if not self.turn(turn_id):
+            sql = "INSERT INTO turns (id, session, root, used) VALUES (?, ?, ?, ?)"
+            self.db.execute(sql, (turn_id, session_id, root, time.time()))
+            self.db.commit()
         return self.turns("id = ?", turn_id)[0]
 
     def update(self, turn: Turn, **columns: object) -> None:
@@ -129,27 +164,59 @@ class Checkpoints:
         self.save(turn, change)
 
     def index_folder(self, root: bytes) -> Path:
-        return self.home / "checkpoints" / hashlib.sha256(root).hexdigest()[:16]
+        return self._folder / hashlib.sha256(root).hexdigest()[:16]
 
-    def shrink(self, latest: Turn) -> None:
+    def drop_tree(self, root: bytes) -> None:
+        self.db.execute("DELETE FROM trees WHERE root = ?", (root,))
+        self.db.commit()
+        shutil.rmtree(self.index_folder(root), ignore_errors=True)
+
+    @staticmethod
+    def is_abandoned(lender: bytes) -> bool:
+        """Whether a repository has let go of objects that a loan links to, which now take up room."""
+        return bool(lender) and not all(map(os.path.exists, lender.split(b"\0")))
+
+    def tidy(self, turn_id: str, root: bytes) -> None:
+        """Outside `hold`, after a turn. What is in use is left for the next time."""
+        idle = "FROM trees WHERE root NOT IN (SELECT root FROM turns WHERE state = 'open')"
+        with self.hold():
+            abandoned = [
+                each
+                for each, lender in self.db.execute(f"SELECT root, lender {idle}")
+                if self.is_abandoned(lender)
+            ]
+        for each in abandoned:
+            with suppress(BlockingIOError), self.hold([each], wait=False):
+                if any(self.db.execute(f"SELECT 1 {idle} AND root = ?", (each,))):
+                    self.drop_tree(each)
+        with self._explained(), open(self._folder / "lock", "ab") as lock:
+            if self._is_full() and locks.try_lock(lock):
+                with self.db:
+                    self._shrink((turn_id, root))
+
+    def _is_full(self) -> bool:
+        (size,) = self.db.execute(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        ).fetchone()
+        return bool(size > MAX_TOTAL_BYTES)
+
+    def _shrink(self, latest: tuple[str, bytes]) -> None:
         """Drop the older half of the turns and trees until the rest fits.
 
         Never a turn that is undone, even in part: it may hold the only copy of a file.
         """
         db = self.db
-        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         spare_turns = "FROM turns WHERE state = 'applied' AND id != ?1"
         spare_trees = (
             "FROM trees WHERE root != ?2 AND root NOT IN (SELECT root FROM turns WHERE state = 'open')"
         )
-        while db.execute(size).fetchone()[0] > MAX_TOTAL_BYTES:
+        while self._is_full():
             sql = f"SELECT used {spare_turns} UNION SELECT used {spare_trees} ORDER BY 1"
-            times = db.execute(sql, (latest.id, latest.root)).fetchall()
+            times = db.execute(sql, latest).fetchall()
             if times:
-                values = (latest.id, latest.root, *times[(len(times) - 1) // 2])
+                values = (*latest, *times[(len(times) - 1) // 2])
                 for (root,) in db.execute(f"SELECT root {spare_trees} AND used <= ?3", values).fetchall():
-                    shutil.rmtree(self.index_folder(root), ignore_errors=True)
-                db.execute(f"DELETE {spare_trees} AND used <= ?3", values)
+                    self.drop_tree(root)
                 db.execute(f"DELETE {spare_turns} AND used <= ?3", values)
             db.execute(
                 "DELETE FROM blobs WHERE digest NOT IN (SELECT substr(version, -64) FROM files UNION "

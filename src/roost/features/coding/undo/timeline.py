@@ -3,7 +3,7 @@
 import asyncio
 import os
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from roost.features.coding.undo.events import Action, CheckpointStarted, Restore
 from roost.features.coding.undo.marks import unfinished_mark
 from roost.features.coding.undo.restore import Act, OnConflict, merged, on_the_way, tidy
 from roost.features.coding.undo.store import Checkpoints, Turn
-from roost.features.coding.undo.tracker import open_checkpoints
+from roost.features.coding.undo.tracker import Tracker
 from roost.protocol.errors import RoostError, SessionBusy, UsageError
 from roost.protocol.events import Event, HistoryRewound, MessageAdded, TurnStarted
 from roost.protocol.feature_events import FileChange, FilesChanged
@@ -65,7 +65,7 @@ async def unreported(home: Path, events: list[Event]) -> list[FilesChanged]:
             if id not in reported and (turn := store.turn(id)) and (changes := store.changes(turn))
         ]
 
-    return await _with_store(home, read)
+    return await _with_store(home, read, begun)
 
 
 async def session_diff(store: Store, session_id: str) -> Diff:
@@ -102,7 +102,7 @@ async def unfinished_in(home: Path, root: Path) -> set[str]:
             unfinished_mark(home, root).unlink(missing_ok=True)
         return turns
 
-    turns = await _with_store(home, find)
+    turns = await _with_store(home, find, roots=[os.fsencode(root.resolve())])
     with closing(Store(home)) as saved:
         return {
             f"The last {action} in this folder was interrupted, so only some of its files have changed. "
@@ -146,19 +146,17 @@ class Timeline:
         if number is not None and not 0 < number <= self.turns:
             raise UsageError(f"Session {self._session_id} has no turn {number}.")
         act = await self._begin(lambda store: Act(action, self._next(store, action, number), on_conflict))
-        results = await _with_store(self._home, act.perform)
+        results = await self._with_store(act.perform)
         for result in results:
             self._tell(result)
         if show:
             show(merged(results))
-        await _with_store(self._home, lambda store: act.end(store, results))
+        await self._with_store(lambda store: act.end(store, results))
         return merged(results)
 
     async def last_diff(self) -> Diff:
         """What an undo would revert."""
-        return await _with_store(
-            self._home, lambda store: Diff(file_diffs(store, self._next(store, "undo")[::-1]))
-        )
+        return await self._with_store(lambda store: Diff(file_diffs(store, self._next(store, "undo")[::-1])))
 
     async def whole_diff(self) -> Diff:
         def read(store: Checkpoints) -> Diff:
@@ -167,7 +165,7 @@ class Timeline:
             turns = [turn for id in self._numbers if (turn := store.turn(id))]  # a running one too
             return Diff(file_diffs(store, turns), len(lost))
 
-        return await _with_store(self._home, read)
+        return await self._with_store(read)
 
     async def files(self) -> list[TurnFiles]:
         """Of each turn that changed any, over all the processes that worked on it."""
@@ -181,7 +179,7 @@ class Timeline:
                     (files.undone if change.undone else files.applied).append(turn.label(change.path))
             return [TurnFiles(f.turn, sorted({*f.applied}), sorted({*f.undone})) for f in found.values()]
 
-        return await _with_store(self._home, read) if self._numbers else []
+        return await self._with_store(read) if self._numbers else []
 
     async def rewinds(self, most: int) -> list[Rewind]:
         """The nearest first."""
@@ -203,7 +201,7 @@ class Timeline:
                 end = start
             return found
 
-        return await _with_store(self._home, read)
+        return await self._with_store(read)
 
     def prompt(self, count: int) -> str:
         """What began the first of the last `count` turns."""
@@ -231,11 +229,11 @@ class Timeline:
         for event in dropped:
             if (restored := event.get(Restored)) and restored.checkpoint in earlier:
                 self._tell(restored)
-        results = await _with_store(self._home, act.perform)
+        results = await self._with_store(act.perform)
         for result in results:
             if result.conflicts:
                 self._tell(result)
-        await _with_store(self._home, lambda store: act.end(store, results))
+        await self._with_store(lambda store: act.end(store, results))
         return merged(results) if results else None
 
     async def _begin(self, choose: Callable[[Checkpoints], Act]) -> Act:
@@ -244,7 +242,10 @@ class Timeline:
             act.begin(store)
             return act
 
-        return await _with_store(self._home, work)
+        return await self._with_store(work)
+
+    async def _with_store(self, work: Callable[[Checkpoints], T]) -> T:
+        return await _with_store(self._home, work, self._numbers)
 
     def _stored(self, store: Checkpoints) -> list[Turn]:
         """The turns that changed files, oldest first."""
@@ -288,9 +289,18 @@ def _checkpoints(events: list[Event], kind: type[CheckpointStarted | FilesChange
     return {found.checkpoint for event in events if (found := event.get(kind))}
 
 
-async def _with_store(home: Path, work: Callable[[Checkpoints], T]) -> T:
+async def _with_store(
+    home: Path, work: Callable[[Checkpoints], T], turn_ids: Iterable[str] = (), roots: Iterable[bytes] = ()
+) -> T:
+    """With these folders to oneself, and those that these turns concern."""
+
     def run() -> T:
-        with open_checkpoints(home) as store:
-            return work(store)
+        with closing(Tracker(home)) as tracker:
+            store, held = tracker.store, {*roots}
+            with store.hold():
+                for turn in filter(None, map(store.turn, turn_ids)):
+                    held |= store.roots_of(turn.root, (change.path for change in store.changes(turn)))
+            with tracker.hold(held):
+                return work(store)
 
     return await asyncio.to_thread(run)

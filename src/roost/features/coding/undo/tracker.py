@@ -8,22 +8,21 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from roost.features.coding.undo.pulse import pulse_file, time_of_death
-from roost.features.coding.undo.scan import Scanner, Survey
-from roost.features.coding.undo.store import DOUBTFUL, Change, Checkpoints, Turn, lineage, open_store
-from roost.features.coding.undo.versions import ABSENT, behind_links, can_keep, is_kept, status_of
+from roost.features.coding.undo.scan import Survey
+from roost.features.coding.undo.store import DOUBTFUL, Change, Checkpoints, Turn, lineage
+from roost.features.coding.undo.tree import Tree
+from roost.features.coding.undo.versions import ABSENT, behind_links, is_kept
 from roost.protocol.errors import RoostError
 from roost.system.files import changed_at
 from roost.system.paths import SEPARATOR
 
-MAX_TREE_BYTES = 2**30
-_SETTLE_SECONDS = 1.1  # git compares whole seconds, so it can miss a second change to a file this new
 _PROMPT_NS = 5 * 10**9  # a dead turn is closed within this time, unless the machine died with it
 
 
@@ -35,19 +34,51 @@ class Watcher(Struct, frozen=True):
     died: int | None
 
 
-@contextmanager
-def open_checkpoints(home: Path) -> Iterator[Checkpoints]:
-    """The store, in which every turn that is still open is alive."""
-    with open_store(home) as store:
-        for turn in store.turns("state = 'open'"):
-            if (died := time_of_death(home, turn.id)) is not None:
-                Tracker(store).close_dead(turn, died)
-        yield store
-
-
 class Tracker:
-    def __init__(self, store: Checkpoints) -> None:
-        self._store, self._db = store, store.db
+    """For one thread. Use it inside `hold`."""
+
+    def __init__(self, home: Path) -> None:
+        self.store = Checkpoints(home)
+        self._db = self.store.db
+        self._trees: dict[bytes, Tree] = {}
+        self._held: set[bytes] = set()
+
+    @contextmanager
+    def hold(self, roots: set[bytes]) -> Iterator[None]:
+        """These folders to oneself. Each turn that is still open in them is alive."""
+        self.close_dead(roots)
+        with self.store.hold(roots):
+            self._held = roots
+            yield
+
+    def close_dead(self, roots: set[bytes] | None = None) -> None:
+        """The turns whose process has died: those that concern these folders, or else all."""
+        store = self.store
+        with store.hold():
+            dead = [
+                (turn.id, died, store.roots_of(turn.root, self.being_written(turn.id)))
+                for turn in store.turns("state = 'open'")
+                if (died := time_of_death(store.home, turn.id)) is not None
+            ]
+        for turn_id, died, concerned in dead:
+            if roots is None or roots & concerned:
+                with store.hold(concerned):
+                    self._held = concerned
+                    for turn in store.turns("id = ? AND state = 'open'", turn_id):
+                        self._close_dead(turn, died)
+
+    def being_written(self, turn_id: str) -> list[bytes]:
+        return [path for (path,) in self._db.execute("SELECT path FROM writes WHERE turn = ?", (turn_id,))]
+
+    def tree(self, root: bytes) -> Tree:
+        if root not in self._trees:
+            self._trees[root] = Tree(self.store, root)
+        return self._trees[root]
+
+    def close(self) -> None:
+        self.store.close()
+        for tree in self._trees.values():
+            tree.close()
 
     def before_write(self, turn: Turn, call: str, path: bytes) -> bool:
         """False if the file's content cannot be kept."""
@@ -69,123 +100,95 @@ class Tracker:
 
     def before_commands(self, turn: Turn) -> list[bytes]:
         """Returns the paths that are not covered."""
-        if Path.home().resolve().is_relative_to(os.fsdecode(turn.root)):
+        if holds_home(turn.root):
             raise RoostError("the workspace holds your whole home folder")
-        self._store.update(turn, tree=None)  # what this scan finds is not the turn's
-        sql = "INSERT INTO trees (root, used) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET used = ?2"
-        self._db.execute(sql, (turn.root, time.time()))
-        (tree,) = self._db.execute("SELECT id FROM trees WHERE root = ?", (turn.root,)).fetchone()
-        survey, too_large = self._scan(tree, turn.root)
-        self._store.update(turn, tree=tree, ignored=b"\0".join(survey.ignored))
+        if turn.tree is not None:  # what this scan finds is not the turn's
+            self.store.update(turn, tree=None)
+            self._db.commit()
+        survey, too_large = self._scan(turn.root, watch=True)
+        self.store.update(turn, tree=self.tree(turn.root).id, ignored=b"\0".join(survey.ignored))
         self._note_folders(turn, found=survey.folders)
         return sorted(too_large) + sorted(survey.ignored)
 
-    def after_commands(self, turn: Turn) -> None:
+    def after_commands(self, turn: Turn, *, watch: bool = True) -> None:
         if turn.tree is None:
             raise RoostError("the checkpoint taken before the command is gone")
         try:
-            survey, _ = self._scan(turn.tree, turn.root)
+            survey, _ = self._scan(turn.root, watch=watch)
         except (OSError, RoostError):
             self._db.rollback()
             raise
         else:
             self._note_folders(turn, made=survey.folders)
         finally:
-            self._store.update(turn, tree=None, ignored=b"")
+            self.store.update(turn, tree=None, ignored=b"")
             self._db.commit()
 
-    def close(self, turn: Turn) -> None:
+    def end(self, turn: Turn) -> None:
         self._db.execute("DELETE FROM writes WHERE turn = ?", (turn.id,))
-        self._store.update(turn, tree=None, ignored=b"", made=b"")
-        self._store.move([turn], "applied")
+        self.store.update(turn, tree=None, ignored=b"", made=b"")
+        self.store.move([turn], "applied")
         self._db.commit()
-        pulse_file(self._store.home, turn.id).unlink(missing_ok=True)
-        self._store.shrink(turn)
+        pulse_file(self.store.home, turn.id).unlink(missing_ok=True)
 
-    def close_dead(self, turn: Turn, died: int) -> None:
+    def _close_dead(self, turn: Turn, died: int) -> None:
         with suppress(OSError, RoostError):  # its folder is gone or too large; that must not stop others
             if turn.tree:
-                self.after_commands(turn)
-        with suppress(OSError):
+                self.after_commands(turn, watch=False)
+        with suppress(OSError, RoostError):
             for (call,) in self._db.execute("SELECT call FROM writes WHERE turn = ?", (turn.id,)).fetchall():
                 self.after_write(turn, call, died)
-        self._store.update(turn, crashed=1)
-        self.close(turn)
+        self.store.update(turn, crashed=1)
+        self.end(turn)
 
     def _note_folders(self, turn: Turn, found: Iterable[bytes] = (), made: Iterable[bytes] = ()) -> None:
-        (now,) = self._store.turns("id = ?", turn.id)
+        (now,) = self.store.turns("id = ?", turn.id)
         own = {*now.made.split(b"\0")}
         kept = {*now.folders.split(b"\0"), *({*found} - own)}
-        self._store.update(turn, folders=b"\0".join(kept), made=b"\0".join(own | {*made} - kept))
+        self.store.update(turn, folders=b"\0".join(kept), made=b"\0".join(own | {*made} - kept))
 
-    def _watchers(self) -> list[Watcher]:
+    def _watchers(self, root: bytes) -> list[Watcher]:
         return [
-            Watcher(turn, {*turn.ignored.split(b"\0")}, time_of_death(self._store.home, turn.id))
-            for turn in self._store.turns("state = 'open' AND tree IS NOT NULL")
+            Watcher(turn, {*turn.ignored.split(b"\0")}, time_of_death(self.store.home, turn.id))
+            for turn in self.store.turns("state = 'open' AND tree IS NOT NULL AND root = ?", root)
         ]
 
     def _look_at(self, path: bytes) -> str:
         """One file's version, with which the trees that running commands watch are brought up to date."""
-        version = ABSENT if behind_links({path}) else self._store.versions.capture(path)
-        watchers = [
-            watcher
-            for watcher in self._watchers()
-            if path.startswith(watcher.turn.root + SEPARATOR)
-            and SEPARATOR + b".git" + SEPARATOR not in path
-            and watcher.ignored.isdisjoint(lineage(path))
-        ]
-        for tree in {watcher.turn.tree for watcher in watchers}:
-            self._take_in(tree, path, version, watchers)
-            self._db.execute("INSERT OR IGNORE INTO unread VALUES (?, ?)", (tree, path))
+        version = ABSENT if behind_links({path}) else self.store.versions.capture(path)
+        for root in self._held:
+            if path.startswith(root + SEPARATOR) and SEPARATOR + b".git" + SEPARATOR not in path:
+                watchers = [each for each in self._watchers(root) if each.ignored.isdisjoint(lineage(path))]
+                if watchers:
+                    tree = self.tree(root)
+                    tree.load()
+                    self._share_out(
+                        tree.take_in(tree.versions([path], keep_old=True), {path: version}), watchers
+                    )
+                    tree.look_again([path])
         return version
 
-    def _scan(self, tree: int, root: bytes) -> tuple[Survey, set[bytes]]:
-        """Bring `files` up to date, and credit each difference to the turns that watch the tree."""
-        db, scanner = self._db, Scanner(root, self._store.index_folder(root), self._store.home)
-        scanner.prepare()
-        # Git is silent about what its index has seen. So the index counts only if `files` was saved with it.
-        source = "unread"
-        if db.execute("SELECT stamp FROM trees WHERE id = ?", (tree,)).fetchone() != (scanner.stamp(),):
-            scanner.forget()
-            source = "files"
-        survey, settled = scanner.survey(), time.time() - _SETTLE_SECONDS
-        known = db.execute(f"SELECT path FROM {source} WHERE tree = ?", (tree,))
-        paths = survey.suspects | {path for (path,) in known}
-        present = {path: status for path in paths - behind_links(paths) if (status := status_of(path))}
-        keepable = {path for path, status in present.items() if can_keep(path, status)}
-        if sum(present[path].st_size for path in keepable) > MAX_TREE_BYTES:
-            raise RoostError(f"the folder has over {MAX_TREE_BYTES // 2**20:,} MB of new files")
-        scanner.mark_seen(keepable, paths - keepable)
-        watchers = self._watchers()
-        for path in sorted(paths):
-            self._take_in(
-                tree, path, self._store.versions.capture(path) if path in present else ABSENT, watchers
-            )
-        db.execute("DELETE FROM unread WHERE tree = ?", (tree,))
-        again = (
-            path
-            for path, status in present.items()
-            if path not in keepable or changed_at(status) / 1e9 > settled
-        )
-        db.executemany("INSERT INTO unread VALUES (?, ?)", ((tree, path) for path in again))
-        db.execute("UPDATE trees SET stamp = ? WHERE id = ?", (scanner.stamp(), tree))
-        return survey, present.keys() - keepable
+    def _scan(self, root: bytes, *, watch: bool) -> tuple[Survey, set[bytes]]:
+        """Bring the tree up to date, and credit each difference to the turns that watch it."""
+        tree = self.tree(root)
+        try:
+            survey = tree.survey(watch=watch)
+            watchers = self._watchers(root)
+            changes, too_large = tree.look(survey, keep_old=bool(watchers))
+            self._share_out(changes, watchers)
+        except BaseException:
+            self._trees.pop(root).close()  # what it has been told of may now be lost
+            raise
+        return survey, too_large
 
-    def _take_in(self, tree: int | None, path: bytes, new: str, watchers: list[Watcher]) -> None:
-        db, row = self._db, "FROM files WHERE tree = ? AND path = ?"
-        (old,) = db.execute(f"SELECT version {row}", (tree, path)).fetchone() or (ABSENT,)
-        if old == new:
-            return
-        if new == ABSENT:
-            db.execute(f"DELETE {row}", (tree, path))
-        else:
-            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (tree, path, new))
-        if not watchers or db.execute("SELECT 1 FROM writes WHERE path = ?", (path,)).fetchone():
-            return  # a file tool is at work on it
+    def _share_out(self, changes: list[Change], watchers: list[Watcher]) -> None:
+        in_hand = {path for (path,) in self._db.execute("SELECT path FROM writes")}  # of a file tool
         for watcher in watchers:
-            # A file that only stopped being ignored is not new, and undo must not delete it.
-            if watcher.turn.tree == tree and (old != ABSENT or watcher.ignored.isdisjoint(lineage(path))):
-                self._credit(watcher.turn, Change(path, old, new), watcher.died)
+            for change in changes:
+                # A file that only stopped being ignored is not new, and undo must not delete it.
+                unveiled = change.old == ABSENT and not watcher.ignored.isdisjoint(lineage(change.path))
+                if change.path not in in_hand and not unveiled:
+                    self._credit(watcher.turn, change, watcher.died)
 
     def _credit(self, turn: Turn, change: Change, died: int | None) -> None:
         if died is not None and _changed_at(change.path) > died:
@@ -194,7 +197,11 @@ class Tracker:
             # A removal has only its folder's time, which any later change in that folder moves too.
             if time.time_ns() - died > _PROMPT_NS:
                 change = replace(change, caveat=DOUBTFUL)
-        self._store.credit(turn, change)
+        self.store.credit(turn, change)
+
+
+def holds_home(root: bytes) -> bool:
+    return Path.home().resolve().is_relative_to(os.fsdecode(root))
 
 
 def _changed_at(path: bytes) -> int:
@@ -206,5 +213,5 @@ def _changed_at(path: bytes) -> int:
 
 if __name__ == "__main__":
     if (Path(sys.argv[1]) / "checkpoints/v1.db").exists():
-        with open_checkpoints(Path(sys.argv[1])):
-            pass
+        with closing(Tracker(Path(sys.argv[1]))) as tracker:
+            tracker.close_dead()

@@ -10,15 +10,17 @@ import os
 import sqlite3
 import stat
 import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from roost.system import WINDOWS
 from roost.system.files import BINARY, changed_at, set_owner
 from roost.system.sharing import when_free
 
 MAX_FILE_BYTES = 20 * 2**20
+SETTLE_SECONDS = 1.1  # git compares whole seconds, so it can miss a second change to a file this new
 ABSENT = ""
+_BATCH_BYTES = 2**20
 _BESIDE = b"/.roost-undo.tmp"
 
 
@@ -34,8 +36,10 @@ def status_of(path: bytes) -> os.stat_result | None:
     """None unless it is a file or a link."""
     try:
         status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return None
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES, errno.EPERM):
+            return None
+        raise
     return status if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
 
 
@@ -56,32 +60,62 @@ def sweep(folders: set[bytes]) -> None:
             os.unlink(folder + _BESIDE)
 
 
+def _read(path: bytes, status: os.stat_result) -> bytes | None:
+    try:
+        if stat.S_ISLNK(status.st_mode):
+            return os.readlink(path)
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
 def _identity(status: os.stat_result | None) -> tuple[int, int, int] | None:
     return (status.st_ino, status.st_size, changed_at(status)) if status else None
 
 
 class Versions:
-    def __init__(self, db: sqlite3.Connection, staged: Path) -> None:
-        self._db, self._staged = db, os.fsencode(staged)
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
 
     def capture(self, path: bytes) -> str:
-        status = status_of(path)
-        if status is None:
-            return ABSENT
-        if not can_keep(path, status):
-            return f"{status.st_mode:o}:?{status.st_size}-{status.st_mtime_ns}"
-        try:
-            if stat.S_ISLNK(status.st_mode):
-                data = os.readlink(path)
-            else:
-                with open(path, "rb") as file:
-                    data = file.read()
-        except FileNotFoundError:
-            return ABSENT
-        digest = hashlib.sha256(data).hexdigest()
-        if not self._db.execute("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchone():
-            self._db.execute("INSERT INTO blobs VALUES (?, ?)", (digest, zlib.compress(data, 1)))
-        return f"{status.st_mode:o}:{digest}"
+        return self.capture_all([path]).get(path, ABSENT)
+
+    def capture_all(self, paths: Iterable[bytes]) -> dict[bytes, str]:
+        """Of those that exist."""
+        unkept = {}
+
+        def read() -> Iterator[tuple[bytes, int, bytes]]:
+            for path in paths:
+                if status := status_of(path):
+                    if not can_keep(path, status):
+                        unkept[path] = f"{status.st_mode:o}:?{status.st_size}-{status.st_mtime_ns}"
+                    elif (data := _read(path, status)) is not None:
+                        yield path, status.st_mode, data
+
+        return self.keep_all(read()) | unkept
+
+    def keep_all(self, files: Iterable[tuple[bytes, int, bytes | None]]) -> dict[bytes, str]:
+        """Stores them in batches, so that the database is free meanwhile. The caller commits the last."""
+        found, batch, size = {}, dict[str, bytes](), 0
+        for path, mode, data in files:
+            if size > _BATCH_BYTES:
+                self._insert(batch)
+                self._db.commit()
+                batch, size = {}, 0
+            digest = "?" if data is None else hashlib.sha256(data).hexdigest()
+            found[path] = f"{mode:o}:{digest}"
+            if data is not None and not any(
+                self._db.execute("SELECT 1 FROM blobs WHERE digest = ?", (digest,))
+            ):
+                batch[digest] = zlib.compress(data, 1)
+                size += len(batch[digest])
+        self._insert(batch)
+        return found
+
+    def _insert(self, blobs: dict[str, bytes]) -> None:
+        if blobs:
+            self._db.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
 
     def content(self, version: str) -> bytes:
         if version == ABSENT:
@@ -92,7 +126,7 @@ class Versions:
         except zlib.error:
             raise OSError(errno.EIO, "Its copy in the checkpoints is lost or damaged") from None
 
-    def put(self, path: bytes, version: str, seen: os.stat_result | None) -> None:
+    def put(self, path: bytes, version: str, seen: os.stat_result | None, staged: bytes) -> None:
         """Replace the name itself, never what a link points to, provided that it is still as `seen`."""
         if version == ABSENT:
             _require_unchanged(path, seen)
@@ -100,7 +134,7 @@ class Versions:
             return
         if not WINDOWS:  # where it would bring the home's access list along
             try:  # written outside the project, where a kill leaves nothing behind
-                self._put_through(self._staged, path, version, seen)
+                self._put_through(staged, path, version, seen)
                 return
             except OSError as error:
                 if error.errno != errno.EXDEV:
