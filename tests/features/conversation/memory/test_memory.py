@@ -52,6 +52,17 @@ async def test_a_resumed_prompt_changes_only_for_what_others_saved(open_session,
     assert endpoint.last.system == refreshed
 
 
+async def test_a_prompt_that_is_no_longer_cached_takes_in_the_sessions_own_facts(
+    session, open_session, endpoint
+):
+    endpoint.play(call("memory_append", content="Deploy on Thursday"), say("ok"))
+    await session.send()
+    earlier = "UPDATE events SET ts = strftime('%Y-%m-%dT%H:%M:%fZ', ts, '-61 minutes')"
+    session.ctx.session.store.database.query(earlier)
+    await (await open_session(resume_latest=True)).send()
+    assert "- Deploy on Thursday" in endpoint.last.system
+
+
 async def test_scopes(user, open_session, project):
     agent_file = user.write(user.home / "agents/scout/MEMORY.md")
     user.write(agent_file.with_name("AGENT.md"), "You scout.")

@@ -71,6 +71,8 @@ class Memory(Plugin):
 
 def _saved_since_the_prompt(ctx: Context) -> set[str]:
     """Lines that the model has in its own calls. A resumed prompt goes on without them, and stays cached."""
+    if not _may_be_cached(ctx.session):
+        return set()
     lines = {
         f"- {as_fact(str(call.arguments.get('content')))}"
         for message in ctx.history.messages
@@ -79,6 +81,16 @@ def _saved_since_the_prompt(ctx: Context) -> set[str]:
         if call.name == "memory_append"
     }
     return lines - set(ctx.history.prompt.system.splitlines())
+
+
+def _may_be_cached(session: Session) -> bool:
+    """Providers keep a prefix for minutes, and seldom for more than an hour."""
+    rows = session.store.database.query(
+        "SELECT julianday(ts) > julianday('now', '-1 hour') FROM events "
+        "WHERE session_id = ? AND type = 'model.response' ORDER BY seq DESC LIMIT 1",
+        session.id,
+    )
+    return rows == [(1,)]
 
 
 def _fit(facts: bytes, limit: int) -> str:
