@@ -5,7 +5,8 @@ calls is followed at once by one result per call.
 """
 
 import msgspec
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from roost.core.compaction import Compaction
 from roost.core.omission import Omission
@@ -51,25 +52,27 @@ def estimate_tokens(item: Message | Prompt | ToolSpec | str) -> int:
     return len(msgspec.json.encode(item)) // _BYTES_PER_TOKEN
 
 
-class History:
-    def __init__(self) -> None:
-        self.clear()
+class History(Struct):
+    """A snapshot saves every field. Each gets its own empty list, set or dict."""
+
+    prompt: Prompt = Prompt()
+    messages: list[Message] = []
+    ids: list[int] = []  # one for each message
+    next_id: int = 0
+    turn_from: int = 0  # the id of the latest turn's first message
+    tokens: int = 0  # the size of the next request: estimated, and raised to what the provider reports
+    unsent: str = ""  # what started the open turn, until it joins the messages
+    _batch: tuple[ToolCall, ...] = ()
+    _started: set[str] = set()
+    _asked: dict[str | None, list[ApprovalRequested]] = {}  # by call
+    _answers: dict[str, ApprovalResolved] = {}  # by request
+    _results: dict[str, ToolResult] = {}
+    _held: list[UserMessage] = []  # arrived in the middle of a batch
+    _reset: str | None = None  # replaces everything once the batch closes
 
     def clear(self) -> None:
-        self.prompt = Prompt()
-        self.messages: list[Message] = []
-        self.ids: list[int] = []  # one for each message
-        self.next_id = 0
-        self.turn_from = 0  # the id of the latest turn's first message
-        self.tokens = 0  # the size of the next request: estimated, and raised to what the provider reports
-        self.unsent = ""  # what started the open turn, until it joins the messages
-        self._batch: tuple[ToolCall, ...] = ()
-        self._started: set[str] = set()
-        self._asked: dict[str | None, list[ApprovalRequested]] = {}  # by call
-        self._answers: dict[str, ApprovalResolved] = {}  # by request
-        self._results: dict[str, ToolResult] = {}
-        self._held: list[UserMessage] = []  # arrived in the middle of a batch
-        self._reset: str | None = None  # replaces everything once the batch closes
+        for name, value in asdict(History()).items():
+            setattr(self, name, value)
 
     @property
     def open_calls(self) -> list[ToolCall]:

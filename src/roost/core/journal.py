@@ -2,13 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
+from roost.core import snapshot
+from roost.core.compaction import Compaction
 from roost.core.history import History
-from roost.protocol.events import MAIN_AGENT, Event, HistoryRewound, Notice, Payload, StateSet, TurnStarted
+from roost.protocol.errors import StorageError
+from roost.protocol.events import (
+    MAIN_AGENT,
+    Event,
+    HistoryRewound,
+    Notice,
+    Outcome,
+    Payload,
+    StateSet,
+    TurnStarted,
+)
 from roost.store.log import Log
 
 Listener = Callable[[Event], None]
+
+SNAPSHOT_AFTER = 500  # events; fewer are folded in some ten milliseconds
 
 
 def turn_starts(events: list[Event]) -> list[int]:
@@ -34,6 +49,8 @@ class Journal:
         self._log = log
         self._session_id = session_id
         self._seen = 0
+        self._saved = 0  # the `seq` that the latest snapshot reaches
+        self._unsaved = 0  # how many sound events have been taken in since
 
     def write(
         self,
@@ -45,6 +62,8 @@ class Journal:
         event = self._log.write(payload, self._session_id, agent_id, parent_agent_id, span_id)
         self._fold(event)
         self.show(event)
+        if isinstance(payload, Outcome | Compaction) and self._unsaved >= SNAPSHOT_AFTER:
+            self._save()
         return event
 
     def show(self, event: Event) -> None:
@@ -53,11 +72,13 @@ class Journal:
 
     def catch_up(self) -> None:
         """Take in what earlier or other processes wrote."""
+        if not (self._seen or self.histories):
+            self._load()
         damaged: list[int] = []
         for event in self._log.read(self._session_id, self._seen, on_damage=damaged.append):
             if event.parent_agent_id is not None:  # a child ends with its process
-                self._seen = event.seq
-            elif not self._fold(event) and event.is_a(Payload):
+                self._seen, self._unsaved = event.seq, self._unsaved + 1
+            elif not self._fold(event):
                 damaged.append(event.seq)
         if damaged:
             text = (
@@ -66,12 +87,29 @@ class Journal:
             self.write(Notice(text))
 
     def _fold(self, event: Event) -> bool:
-        """Whether it could be read."""
+        """False if it is damaged."""
         self._seen = event.seq
-        if not event.is_a(HistoryRewound):
-            return self._apply(event)
-        self._derive_again()
+        if event.is_a(HistoryRewound):
+            self._derive_again()
+        elif not self._apply(event) and event.is_a(Payload):
+            return False
+        self._unsaved += not event.type.endswith(".delta")
         return True
+
+    def _load(self) -> None:
+        if saved := snapshot.load(self._log.database, self._session_id):
+            self.histories[MAIN_AGENT] = saved.history
+            self.state.update(saved.state)
+            self._seen = self._saved = saved.seq
+
+    def _save(self) -> None:
+        """Only if this fold has met every event: one that was damaged or missed must be read again."""
+        log, session_id = self._log, self._session_id
+        with suppress(StorageError):
+            if log.database.path and log.count(session_id, self._saved) == self._unsaved:
+                saved = snapshot.Snapshot(self._seen, self.state, self.histories[MAIN_AGENT])
+                snapshot.save(log.database, session_id, saved)
+                self._saved, self._unsaved = self._seen, 0
 
     def _derive_again(self) -> None:
         # In place: contexts hold the histories, and the gate holds the state.

@@ -47,7 +47,7 @@ def unsaved(payload: Payload, session_id: str = "") -> Event:
 
 class Log:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     def write(
         self, payload: Payload, session_id: str, agent_id: str = MAIN_AGENT, *rest: str | None
@@ -66,12 +66,12 @@ class Log:
         """The event as a later reader will get it: its data is plain JSON."""
         encoded = encode(data)
         head = (timestamp(), session_id, agent_id, parent_agent_id, span_id)
-        seq = self._database.insert(_INSERT, type, *head, encoded.decode())
+        seq = self.database.insert(_INSERT, type, *head, encoded.decode())
         return Event(type, seq, *head, msgspec.json.decode(encoded))
 
     def find_ref(self, session_id: str, ref: str) -> int | None:
         """The `seq` of the event that took in the message with this `ref`."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT seq FROM events WHERE session_id = ? AND type IN ('turn.started', 'message.added') "
             "AND json_valid(data) AND json_extract(data, '$.ref') = ? ORDER BY seq DESC LIMIT 1",
             *(session_id, ref),
@@ -80,7 +80,7 @@ class Log:
 
     def turn_starts(self, session_id: str) -> list[int]:
         """The `seq` at which each turn began, rewound or not."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT seq FROM events WHERE session_id = ? AND type = 'turn.started' AND agent_id = ? "
             "ORDER BY seq",
             *(session_id, MAIN_AGENT),
@@ -89,7 +89,7 @@ class Log:
 
     def end_of_turn(self, session_id: str, start: int) -> int | None:
         """The `seq` of the event that ended the turn that was running at `start`, or began the next."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT seq FROM events WHERE session_id = ? AND seq > ? AND agent_id = ? "
             "AND type IN ('turn.finished', 'turn.started') ORDER BY seq LIMIT 1",
             *(session_id, start, MAIN_AGENT),
@@ -98,7 +98,7 @@ class Log:
 
     def last_model(self, session_id: str) -> str:
         """The model that the session's latest turn began with, if it has had one."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT json_extract(data, '$.model') FROM events WHERE session_id = ? AND type = 'turn.started' "
             "AND agent_id = ? AND json_valid(data) ORDER BY seq DESC LIMIT 1",
             *(session_id, MAIN_AGENT),
@@ -107,7 +107,7 @@ class Log:
 
     def newest(self) -> int:
         """The `seq` of the last event of any session, or 0."""
-        return int(self._database.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+        return int(self.database.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
     def read(
         self,
@@ -119,10 +119,29 @@ class Log:
     ) -> Iterator[Event]:
         """The session's undamaged events, in order."""
         where = "session_id = ? AND seq > ? AND (? OR type NOT LIKE '%.delta')"
-        rows = self._database.query(f"{SELECT_EVENTS} WHERE {where} ORDER BY seq", session_id, after, deltas)
+        rows = self.database.query(f"{SELECT_EVENTS} WHERE {where} ORDER BY seq", session_id, after, deltas)
         yield from decoded(rows, on_damage)
+
+    def spent(self, session_id: str, after: int) -> tuple[int, float]:
+        """The `seq` of the last reply since `after`, and the cost of those that have a price."""
+        ((seq, cost),) = self.database.query(
+            "SELECT max(seq), total(CASE WHEN json_valid(data) THEN json_extract(data, '$.cost_usd') END) "
+            "FROM events WHERE session_id = ? AND type = 'model.response' AND seq > ?",
+            *(session_id, after),
+        )
+        return seq or after, cost
+
+    def count(self, session_id: str, after: int) -> int:
+        """How many events `read` would give if none were damaged."""
+        sql = "SELECT count(*) FROM events WHERE session_id = ? AND seq > ? AND type NOT LIKE '%.delta'"
+        return int(self.database.query(sql, session_id, after)[0][0])
+
+    def of_type(self, session_id: str, *types: str) -> Iterator[Event]:
+        """Like `read`, for a question that only these types bear on."""
+        where = f"session_id = ? AND type IN ({', '.join('?' * len(types))})"
+        return decoded(self.database.query(f"{SELECT_EVENTS} WHERE {where} ORDER BY seq", session_id, *types))
 
     def clear(self) -> None:
         """For a log in memory that no one will read."""
-        assert self._database.path is None
-        self._database.query("DELETE FROM events")
+        assert self.database.path is None
+        self.database.query("DELETE FROM events")

@@ -313,4 +313,12 @@ MIGRATIONS = (
         account BLOB
     );
     """,
+    """
+    CREATE TABLE snapshots (
+        session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+        checksum INTEGER NOT NULL,
+        data BLOB NOT NULL
+    );
+    CREATE INDEX mode_changes ON events (session_id) WHERE type = 'mode.changed';
+    """,
 )
