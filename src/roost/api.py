@@ -305,10 +305,10 @@ class Agent:
     def _leave(self, session: Session) -> None:
         """Note how to go on with this conversation."""
         self._open = None
-        log = session.store.log.read(session.id)
+        log = session.store.log
         if not self._options.persist:
-            self._past, self._options = list(log), replace(self._options, session=None)
-        elif any(event.is_a(events.TurnStarted) for event in log):  # an unused session is discarded
+            self._past, self._options = list(log.read(session.id)), replace(self._options, session=None)
+        elif log.turn_starts(session.id):  # an unused session is discarded
             self._options = replace(self._options, session=session.id)
 
     def _hear(self, event: events.Event) -> None:

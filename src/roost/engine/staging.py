@@ -69,7 +69,7 @@ async def draft(ctx: Context, outcome: Outcome) -> Draft:
     changes = await asyncio.to_thread(making.changes_in, copy, session.config.environ)
     prompt, finished, edited = "", None, set(outcome.check.edited if outcome.check else ())
     cwd, changed = session.config.cwd, {Path(copy.root, storable(change.path)) for change in changes}
-    for event in session.store.log.read(session.id):
+    for event in session.store.log.of_type(session.id, TurnStarted.TYPE, CheckFinished.TYPE, Outcome.TYPE):
         if started := event.get(TurnStarted):
             prompt, finished = started.text, None
         finished = event.get(CheckFinished) or finished

@@ -16,7 +16,6 @@ from prompt_toolkit.history import InMemoryHistory
 
 from roost.console.text import one_line
 from roost.core.command import Ask, Say, Switch
-from roost.core.journal import standing, turn_starts
 from roost.engine.commands import CommandStopped, is_command, is_message, runs_while_busy
 from roost.engine.conversation import Conversation, open_conversation, owning
 from roost.frontends.chat import LEAVE, follow, resume_hint
@@ -36,6 +35,7 @@ from roost.settings.options import Options
 from roost.settings.schema import Mode
 from roost.store import unread
 from roost.store.log import unsaved
+from roost.store.outline import Outline
 from roost.system import signals
 
 if TYPE_CHECKING:
@@ -134,9 +134,10 @@ class TerminalChat:
         """What was said earlier goes above the notices that opening the session gave."""
         session = conversation.session
         fresh = {event.seq for event in opening}
-        past = standing(event for event in session.store.log.read(session.id) if event.seq not in fresh)
-        if starts := turn_starts(past)[-_REPLAYED_TURNS:]:
-            self.view.replay(past[starts[0] :])
+        turns = [parts for number, parts in Outline(session.store, session.id).turns.items() if number]
+        if shown := turns[-_REPLAYED_TURNS:]:
+            past = session.store.log.read(session.id, after=shown[0][0].start - 1)
+            self.view.replay(event for event in past if event.seq not in fresh)
         self._conversation = conversation
         self._attention.show("", session.config)
         session.journal.listeners.remove(opening.append)

@@ -53,7 +53,7 @@ def _alert(host: Host, run: Run, text: str) -> None:
     store, session_id = host.store, run.session_id or ""
     if not store.sessions.get(session_id):  # deleted while the daemon was down
         session_id = store.sessions.create(store.home, run.agent, run.trigger)
-    logged = next((event for event in store.log.read(session_id) if event.is_a(HeartbeatAlert)), None)
+    logged = next(store.log.of_type(session_id, HeartbeatAlert.TYPE), None)
     event = logged or store.log.write(HeartbeatAlert(run.agent, text, run.id), session_id)
     alerts.add(store, run, f"{run.agent} has an alert", text)
     for listener in list(host.listeners):

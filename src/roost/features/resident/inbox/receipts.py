@@ -15,6 +15,7 @@ from roost.protocol.events import (
     HistoryRewound,
     Outcome,
     ToolFailed,
+    TurnStarted,
 )
 from roost.protocol.feature_events import FilesChanged
 from roost.protocol.messages import Json
@@ -54,7 +55,8 @@ def details(store: Store, run: Run) -> Json:
 
 def _undo(store: Store, run: Run) -> Json | None:
     """How its files were taken back, at whichever front end. None if they were not, or were brought back."""
-    events = list(store.log.read(run.session_id or ""))
+    types = TurnStarted.TYPE, HistoryRewound.TYPE, FilesChanged.TYPE, "files.restored"
+    events = list(store.log.of_type(run.session_id or "", *types))
     starts = turn_starts(events)
     if not run.turn or run.turn > len(starts):
         return None

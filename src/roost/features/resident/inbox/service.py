@@ -66,8 +66,8 @@ def _from_before(host: Host) -> Iterator[Notice | None]:
             if not ended.delivery:
                 yield _ended(host, ended)
     for beat in reversed(store.runs.latest(trigger="heartbeat")):
-        events = store.log.read(beat.session_id or "")
-        yield from (_notice_of(host, event) for event in events if event.is_a(HeartbeatAlert))
+        events = store.log.of_type(beat.session_id or "", HeartbeatAlert.TYPE)
+        yield from (_notice_of(host, event) for event in events)
     for request in store.mailbox.unanswered():
         yield _parked(host, request.session_id, request.request_id, request.question.title)
 

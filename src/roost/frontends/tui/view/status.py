@@ -4,12 +4,11 @@ from roost.core.context import Context
 from roost.core.session import Session
 from roost.frontends.tui.view.jobs import jobs_note
 from roost.frontends.tui.view.rows import CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, Row, ansi, dollars, measure
-from roost.protocol.events import ModelResponse
 from roost.protocol.state import EFFORT, UNTRUSTED
 from roost.protocol.words import MODES
 
 _COLOURS = {"plan": CYAN, "acceptEdits": MAGENTA, "auto": GREEN, "bypassPermissions": RED}
-_counted: dict[str, tuple[int, float]] = {}  # by session: the last event read, and the cost up to it
+_counted: dict[str, tuple[int, float]] = {}  # by session: the last reply read, and the cost up to it
 
 
 def status_line(ctx: Context, width: int) -> str:
@@ -38,11 +37,8 @@ def status_line(ctx: Context, width: int) -> str:
 
 
 def _session_cost(session: Session) -> float:
-    """Of the replies that have a price. Each event is read once."""
+    """Of the replies that have a price. Each is read once."""
     seq, cost = _counted.get(session.id, (0, 0.0))
-    for event in session.store.log.read(session.id, seq):
-        seq = event.seq
-        if response := event.get(ModelResponse):
-            cost += response.cost_usd or 0
-    _counted[session.id] = (seq, cost)
-    return cost
+    seq, more = session.store.log.spent(session.id, seq)
+    _counted[session.id] = (seq, cost + more)
+    return cost + more
