@@ -20,7 +20,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.crashes import approvals, proposals, staged, turn, undo
-from benchmarks.crashes.process import adopt_orphans
+from benchmarks.crashes.process import adopt_orphans, end_descendants
 from benchmarks.crashes.trial import PATIENCE, Bench, Trial
 from tests.support.endpoint import ScriptedEndpoint
 
@@ -47,13 +47,10 @@ def run_trial(scenario, seed, kills, points=None):
     trial = Trial(root, bench(), seed, kills, points)
     signal.alarm(2 * PATIENCE)
     try:
-        try:
-            SCENARIOS[scenario].play(trial)
-            trial.check()
-        finally:
-            signal.alarm(PATIENCE)
-            trial.close()
+        SCENARIOS[scenario].play(trial)
+        trial.check()
     except Exception as error:
+        end_descendants()
         print(f"{scenario} trial {seed} failed, in {root}\n{traceback.format_exc()}", flush=True)
         why = f"{type(error).__name__}: {error}"
         for path in (root, CHECKOUT, sys.prefix, sys.base_prefix):

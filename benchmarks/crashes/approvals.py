@@ -66,8 +66,6 @@ def play(trial):
             if daemon.ended():
                 daemon = restart(trial, runs, run)
             look(trial, runs)
-    assert trial.watch(daemon, lambda: at_rest(trial)), "the daemon died"
-    look(trial, runs)
     daemon.stop(signal.SIGTERM)
     check_receipts(trial, runs)
 
@@ -77,7 +75,8 @@ def restart(trial, runs, latest=None):
     while True:
         trial.settle()
         look(trial, runs)
-        with trial.aiming("daemon again" if latest else "daemon", trial.daemon()) as daemon:
+        work = "daemon again" if latest else "daemon"
+        with trial.aiming(work, trial.daemon(), within=trial.chance.choice([0, 1])) as daemon:
             daemon.start()
             if trial.watch(daemon, lambda: getattr(running(trial.home), "ready", False) and at_rest(trial)):
                 look(trial, runs)

@@ -17,12 +17,15 @@ import traceback
 from contextlib import suppress
 from importlib import import_module
 
+import psutil
+
 from roost.cli.main import main
 
 STEPS = {"subprocess.Popen", "socket.connect"} | {
     f"os.{name}" for name in ("chmod", "link", "mkdir", "remove", "rename", "rmdir", "symlink", "truncate")
 }
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_prctl = ctypes.CDLL(None).prctl
 
 
 class Fuse(ctypes.Structure):
@@ -96,6 +99,7 @@ class Process:
 
     def _become_roost(self):
         os.setsid()
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # a campaign that is stopped leaves no daemon
         for number, stream in enumerate(self._streams):
             os.dup2(stream, number)
         sys.stdin = open(0, closefd=False)  # noqa: SIM115
@@ -147,10 +151,17 @@ def _drain(stream):
 
 def adopt_orphans():
     """What a killed Roost leaves running becomes this process's, to wait for and to count the time of."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def wait_for_orphans():
     with suppress(ChildProcessError):
         while True:
             os.wait()
+
+
+def end_descendants():
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_for_orphans()

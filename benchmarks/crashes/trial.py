@@ -1,7 +1,7 @@
 """What a scenario works with: a fresh user, seeded chance, and commands that may be killed."""
 
+import math
 import random
-import signal
 import socket
 import sqlite3
 import sys
@@ -13,6 +13,7 @@ from benchmarks.crashes.process import Imports, Process, wait_for_orphans
 from tests.support.user import User, until
 
 PATIENCE = 120  # seconds; only a hang takes this long
+STREAK = 12  # then the work is left alone once, in case it takes more steps than were counted
 DELAYS = (0, 0, 0.001, 0.01)  # the most seconds from the chosen step to the kill
 
 
@@ -22,6 +23,7 @@ class Bench:
     def __init__(self, endpoint):
         self.endpoint, self.imports = endpoint, Imports()
         self.lengths = {}  # the steps that each kind of work takes
+        self.streaks = Counter()  # its kills in a row
         self.reserved = socket.socket()  # bound but not listening, so that only the daemon can have the port
         self.reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.reserved.bind(("127.0.0.1", 0))
@@ -52,28 +54,29 @@ class Trial(User):
         process.ended(wait=True)
         return process if code is None else process.succeeded()
 
-    def attempt(self, work, *args, stdin=""):
+    def attempt(self, work, *args, stdin="", within=1):
         """A command that is killed, unless it ends first."""
-        with self.aiming(work, self.process(*args, stdin=stdin)) as process:
+        with self.aiming(work, self.process(*args, stdin=stdin), within) as process:
             process.start().ended(wait=True)
         self.settle()
         return process
 
     @contextmanager
-    def aiming(self, work, process):
-        """Kills it within the block. The first time, the work is left alone, to count its steps."""
+    def aiming(self, work, process, within=1):
+        """Kills it `within` that share of the block's work. The first time, it only counts the steps."""
         fuse, lengths, begun = process.fuse, self._bench.lengths, process.fuse.steps
-        step, delay = 0, 0
+        step, delay, streaks = 0, 0, self._bench.streaks
         if self._replayed:
             step, delay = self._replayed.pop(0)
-        elif lengths.get(work) and self.may_kill and self._replayed is None:
-            step = self._aims.randint(1, lengths[work])
+        elif self.may_kill and self._replayed is None and streaks[work] < STREAK:
+            step = math.ceil(self._aims.random() * within * lengths.get(work, 0))
             delay = round(self._aims.choice(DELAYS) * self._aims.random(), 5)
         self.points.append((step, delay))
         fuse.delay, fuse.last = delay, step and begun + step
         yield process
         fuse.last = 0
-        if not (process.ended() and process.killed):
+        streaks[work] = streaks[work] + 1 if process.ended() and process.killed else 0
+        if not process.killed:
             lengths[work] = max(lengths.get(work, 0), fuse.steps - begun)
 
     @property
@@ -102,14 +105,9 @@ class Trial(User):
             return db.execute(sql, values).fetchall()
 
     def check(self):
+        self.settle()
         assert not self.endpoint.faults, f"an invalid history was sent: {self.endpoint.faults}"
         assert self.query("PRAGMA integrity_check") == [("ok",)], "the database is damaged"
-
-    def close(self):
-        for process in self.processes:
-            if process.pid:
-                process.stop(signal.SIGKILL)
-        wait_for_orphans()
 
 
 def differences(found, expected):

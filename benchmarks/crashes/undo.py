@@ -77,7 +77,7 @@ def take_turn(trial, number, before):
         tools += [("read_file", {"path": path}), ("edit_file", edit)]
     trial.endpoint.play(calls(*trial.chance.choice([command + tools, tools + command])), say("Done."))
     words = ("run", "--yes", "--json", "--continue", "Change the files.")
-    process = trial.attempt(f"turn {number}", *words) if trial.chance.random() < 0.6 else trial.run(*words)
+    process = trial.attempt(f"turn {number}", *words, within=trial.chance.choice([0, 0, 0.5, 1, 1]))
     if not process.killed:
         assert all(event["type"] != "tool.failed" for event in process.succeeded().shown), "a call failed"
     elif snapshot(trial.work) != before:
