@@ -2,6 +2,8 @@
 
 import asyncio
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -14,6 +16,12 @@ from tests.support.endpoint import call, say
 from tests.support.host import eventually, open_host
 
 DEPLOY = call("bash", command="echo once >> effects")
+KILLED_BEFORE_RENAME = """
+import os, sys
+from roost.cli.main import main
+sys.addaudithook(lambda event, args: event == "os.rename" and "new.txt" in str(args[1]) and os._exit(9))
+main()
+"""
 
 
 async def ask(host, user):
@@ -103,3 +111,12 @@ async def test_a_run_and_its_log_change_together(user, endpoint, monkeypatch, ki
     async with open_host(user) as host:
         await host.wait(run.id)
         assert [event.type for event in host.store.log.read(run.session_id)].count(kind.TYPE) == 1
+
+
+def test_the_next_turn_removes_the_temporary_file_of_a_killed_write(user, endpoint):
+    endpoint.play(call("write_file", path="new.txt", content="new\n"), say("done"))
+    other = user.write(".roost-00000000-another.tmp")
+    command = [sys.executable, "-c", KILLED_BEFORE_RENAME, "run", "--yes", "go"]
+    assert subprocess.run(command, cwd=user.work, env=user.env, input=b"", check=False).returncode == 9
+    user.run("run", "--continue", "go on")
+    assert list(user.work.iterdir()) == [other]

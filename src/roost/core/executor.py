@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -60,8 +61,20 @@ async def clear(ctx: Context, call: ToolCall) -> None:
         raise ToolError("permission", "A hook would change it.") from None
 
 
+def clear_up_interrupted(ctx: Context) -> None:
+    """Remove the temporary files of the writes that a dead process had started."""
+    for call in filter(ctx.history.has_started, ctx.history.open_calls):
+        from roost.workspace.atomic import discard_drafts
+
+        bound = _bind(ctx, call)
+        for effect in () if isinstance(bound, ToolError) else bound[1].effects:
+            if isinstance(effect, Write):
+                discard_drafts(Path(effect.path))
+
+
 def report_interrupted(ctx: Context) -> None:
     """Answer the calls that a dead process had started and that cannot go on, so that none runs again."""
+    clear_up_interrupted(ctx)
     for call in filter(ctx.history.has_started, ctx.history.open_calls):
         bound = _bind(ctx, call)
         if isinstance(bound, ToolError) or not bound[0].resumable():

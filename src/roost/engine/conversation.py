@@ -9,7 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from roost.core.context import Context
-from roost.core.executor import report_interrupted
+from roost.core.executor import clear_up_interrupted, report_interrupted
 from roost.core.failures import explain
 from roost.core.journal import Listener
 from roost.core.plugin import Plugin
@@ -250,6 +250,7 @@ class Conversation:
         if resumes:
             report_interrupted(ctx)
         else:
+            clear_up_interrupted(ctx)
             self.tell_interruptions()
             session.store.mailbox.withdraw_requests(session.id)
             session.store.sessions.begin_turn(session.id, message.text)

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import shutil
+import zlib
 from pathlib import Path
 
 from roost.system import WINDOWS
@@ -34,6 +35,18 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None  # never name the temporary file
 
 
+def discard_drafts(path: Path) -> None:
+    """Remove the temporary file that a killed `write_atomically` left beside `path`."""
+    target = Path(os.path.realpath(path))
+    with contextlib.suppress(OSError):
+        for draft in target.parent.glob(f"{_draft_prefix(target)}*.tmp"):
+            draft.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".roost-{zlib.crc32(os.fsencode(target.name)):08x}-"
+
+
 def check_writable(path: Path) -> os.stat_result | None:
     """The file's status, or None if it is new. A rename would ignore a read-only mode, and so would root."""
     try:
@@ -47,7 +60,7 @@ def check_writable(path: Path) -> os.stat_result | None:
 
 
 def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
-    temporary = target.with_name(f".roost-{os.urandom(6).hex()}.tmp")
+    temporary = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}.tmp")
     fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, 0o600 if old else 0o666)
     try:
         try:
