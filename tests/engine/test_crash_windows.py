@@ -113,10 +113,11 @@ async def test_a_run_and_its_log_change_together(user, endpoint, monkeypatch, ki
         assert [event.type for event in host.store.log.read(run.session_id)].count(kind.TYPE) == 1
 
 
-def test_the_next_turn_removes_the_temporary_file_of_a_killed_write(user, endpoint):
+@pytest.mark.parametrize("then", [("run", "--continue", "go on"), ("undo",)])
+def test_the_temporary_file_of_a_killed_write_is_removed(user, endpoint, then):
     endpoint.play(call("write_file", path="new.txt", content="new\n"), say("done"))
     other = user.write(".roost-00000000-another.tmp")
     command = [sys.executable, "-c", KILLED_BEFORE_RENAME, "run", "--yes", "go"]
     assert subprocess.run(command, cwd=user.work, env=user.env, input=b"", check=False).returncode == 9
-    user.run("run", "--continue", "go on")
+    user.run(*then, code=None)
     assert list(user.work.iterdir()) == [other]

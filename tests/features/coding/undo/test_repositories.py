@@ -154,6 +154,18 @@ async def test_what_cannot_be_borrowed_is_copied(user, session, shell, commit, m
     assert (user.work / "a").read_text() == "old"
 
 
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+async def test_a_sparse_checkout_is_covered_beyond_its_cone(user, session, shell, commit, index):
+    for name in ("in/a", "out/b"):
+        user.write(name, "old")
+    commit()
+    git(user, "sparse-checkout", "set", index, "in")
+    before = files(user)
+    await shell("rm in/a; mkdir out; echo new > out/b")
+    await session.command("/undo")
+    assert files(user) == before
+
+
 async def test_a_file_whose_object_was_lost_is_named_and_left(user, session, shell, commit):
     user.write("a", "old")
     commit()

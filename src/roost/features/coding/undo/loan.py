@@ -11,6 +11,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,6 +29,7 @@ _ID = 40  # the length of an object's name
 _ID_AT, _NAME_AT = 9, 52  # in "H 100644 ID 0\tNAME"
 _PLAIN = (b"H 10", b"H 12")  # a file or link: no conflict, submodule, or entry that git is told to trust
 _CONVERTED = ":(top,exclude,attr:!filter !ident !working-tree-encoding)"
+_SPARSE = b"sdir\0\0\0\0"  # the extension that marks such an index
 _BATCH_BYTES = 32 * 2**20
 
 
@@ -75,6 +77,8 @@ class Loan:
         """Makes `index` a copy of the repository's. Nothing is lent before `secure`."""
         shutil.copy2(repository.index, os.fsencode(index.folder / "index"))  # git doubts what is as new as it
         index.top = repository.top
+        if _SPARSE in (index.folder / "index").read_bytes():
+            raise RoostError("a sparse index does not name each file")
         entries = index.git("ls-files", "-z", "-v", "--stage").split(b"\0")[:-1]
         plain = [entry for entry in entries if entry.startswith(_PLAIN)]
         if len(plain) < len(entries):
@@ -148,7 +152,8 @@ class Loan:
         for folder in set(map(os.path.dirname, files)):
             os.makedirs(own + b"/" + folder, exist_ok=True)
         for name in files:
-            os.link(objects + b"/" + name, own + b"/" + name)
+            with suppress(FileNotFoundError):  # a `git gc` is at work
+                os.link(objects + b"/" + name, own + b"/" + name)
         asked = b"".join([self.ids[at : at + _ID] + b"\n" for at in range(0, len(self.ids), _ID)])
         return self._index.git(
             "cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=asked

@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -77,11 +77,15 @@ class Recorder:
             files = await self._try(_end)
             if files is not None:
                 with suppress(OSError, RoostError):  # the next turn tries again
-                    await self._worker.run(lambda tracker: tracker.store.tidy(self.id, self._worker.root))
+                    await self._worker.run(self._tidy)
             return files or []
         finally:
             self._worker.close()
             self._pulse.stop()
+
+    def _tidy(self, tracker: Tracker) -> None:
+        with closing(tracker.store):  # now, so that the database is one whole file when the turn has ended
+            tracker.store.tidy(self.id, self._worker.root)
 
     async def _follow(self) -> None:
         while self._watching or not self.idle:

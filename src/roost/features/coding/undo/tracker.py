@@ -22,6 +22,7 @@ from roost.features.coding.undo.versions import ABSENT, behind_links, is_kept
 from roost.protocol.errors import RoostError
 from roost.system.files import changed_at
 from roost.system.paths import SEPARATOR
+from roost.workspace.atomic import discard_drafts
 
 _PROMPT_NS = 5 * 10**9  # a dead turn is closed within this time, unless the machine died with it
 
@@ -132,6 +133,8 @@ class Tracker:
         pulse_file(self.store.home, turn.id).unlink(missing_ok=True)
 
     def _close_dead(self, turn: Turn, died: int) -> None:
+        for path in self.being_written(turn.id):
+            discard_drafts(Path(os.fsdecode(path)))
         with suppress(OSError, RoostError):  # its folder is gone or too large; that must not stop others
             if turn.tree:
                 self.after_commands(turn, watch=False)
