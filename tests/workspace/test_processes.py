@@ -221,6 +221,27 @@ async def test_commands_do_not_outlive_a_killed_harness(root, line):
     await until(lambda: not alive(pid))
 
 
+@pytest.mark.parametrize("known", [True, False], ids=["running", "just starting"])
+async def test_no_command_writes_after_a_killed_harness_lets_go_of_its_lifeline(root, known):
+    body = (
+        "import subprocess, time\n"
+        "from roost.workspace.watchdog import Watchdog\n"
+        "def die(*_):\n"
+        "    while not os.path.exists('out'): time.sleep(0.01)\n"
+        "    os.kill(os.getpid(), 9)\n"
+        f"if not {known}: Watchdog.watch = die\n"
+        "async def main():\n"
+        "    subprocess.Popen('cat; cp out part; mv part seen', shell=True, stdin=processes.lifeline[0])\n"
+        "    die(processes.start(sys.argv[1], timeout=None, max_output=1000))\n"
+        "asyncio.run(main())"
+    )
+    line = "echo $$ > pid; while :; do echo >> out; sleep 0.01; done"
+    with subprocess.Popen([*harness(body), line], cwd=root):
+        pid = await pid_in(root / "pid")
+    await until(lambda: (root / "seen").exists() and not alive(pid))
+    assert (root / "seen").read_text() == (root / "out").read_text()
+
+
 def test_an_unused_workspace_loads_no_machinery(root):
     body = "asyncio.run(processes.close()); print({'psutil', 'roost.workspace.job'} & set(sys.modules))"
     assert subprocess.check_output(harness(body), cwd=root, text=True) == "set()\n"

@@ -29,10 +29,17 @@ class Processes:
         self._token = os.urandom(6).hex()
         self._jobs: dict[int, Job] = {}  # finished commands too: any of them may have left a daemon
         self._watchdog: Watchdog | None = None
+        self._lifeline: tuple[int, int] | None = None
         self._scratch: Scratch | None = None
         self._forwarder: Forwarder | None = None
         self._renumbered: set[tuple[int, int]] = set()  # those that have been reported
         self._sandboxes: set[int] = set()  # the jobs whose sandbox still exists
+
+    @property
+    def lifeline(self) -> tuple[int, int]:
+        """A pipe that ends once Roost has died and its commands can change nothing more."""
+        self._lifeline = self._lifeline or os.pipe()
+        return self._lifeline
 
     @property
     def scratch(self) -> Scratch:
@@ -169,6 +176,9 @@ class Processes:
         if self._watchdog:
             self._watchdog.dismiss()
             self._watchdog = None
+        for end in self._lifeline or ():
+            os.close(end)
+        self._lifeline = None
         if self._scratch:
             self._scratch.close()
             self._scratch = None
@@ -194,10 +204,11 @@ class Processes:
         if self._watchdog is None:
             places = str(self._root.resolve()), str(self._scratch_folder)
             clear_up = subprocesses.python_module("roost.workspace.sandbox.scratch", *places)
-            self._watchdog = Watchdog(self._token, clear_up)
+            self._watchdog = Watchdog(self._token, clear_up, self.lifeline[1])
         self._forward()  # this command may be a client, outside the sandbox
         id = len(self._jobs) + 1
         mark = f"{self._token}-{id}."
+        self._watchdog.expect()
         try:
             shell = spawn(command, [*wrapper, *self._into_copy()], self._root, self.environ, mark)
         except ToolError:

@@ -9,13 +9,17 @@ from roost.system import groups, pipes
 
 # Each line replaces the list of groups. The input ends when Roost does, however that happens.
 # A shell waits in far less memory than Python, which starts only if there is work for it.
-# It suspends the commands first, since undo takes no change after Roost's death for theirs.
-_SCRIPT = """groups=; while read -r line; do groups=$line; done
-for group in $groups; do kill -s STOP -- "-$group"; done; "$@" $groups"""
+# It closes its output once no command can write: when they are suspended, or, if one was
+# just starting and so is in no known group, when they have been ended.
+_SCRIPT = """state= groups=; while read -r word line; do state=$word groups=$line; done
+for group in $groups; do kill -s STOP -- "-$group"; done
+[ "$state" = starting ] || exec >/dev/null; "$@" $groups; exec >/dev/null"""
 
 
 class Watchdog:
-    def __init__(self, token: str, afterwards: Sequence[str] = ()) -> None:
+    def __init__(
+        self, token: str, afterwards: Sequence[str] = (), lifeline: int = subprocesses.DEVNULL
+    ) -> None:
         """`token` starts the mark of every command to be ended. `afterwards` runs once they have."""
         self._groups: set[int] = set()
         self._process: subprocesses.Popen[bytes] | None = None
@@ -28,9 +32,13 @@ class Watchdog:
             "sh",
             *subprocesses.python_module("roost.workspace.process_tree", token),
         ]
-        self._process = subprocesses.detach(command, cwd="/", stdin=subprocesses.PIPE)
+        self._process = subprocesses.detach(command, cwd="/", stdin=subprocesses.PIPE, stdout=lifeline)
         assert self._process.stdin
         pipes.make_blocking(self._process.stdin.fileno(), False)
+
+    def expect(self) -> None:
+        """A command is about to start. `watch` follows."""
+        self._report("starting")
 
     def watch(self, group: int) -> None:
         self._groups.add(group)
@@ -46,7 +54,7 @@ class Watchdog:
             self._process.wait()
             self._process.stdin.close()
 
-    def _report(self) -> None:
+    def _report(self, state: str = "known") -> None:
         if self._process and (pipe := self._process.stdin) and not pipe.closed:
             with suppress(BrokenPipeError):  # commands still work if somebody killed the watchdog
-                pipe.write(" ".join(map(str, self._groups)).encode() + b"\n")
+                pipe.write(" ".join(map(str, [state, *self._groups])).encode() + b"\n")
