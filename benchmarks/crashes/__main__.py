@@ -1,6 +1,6 @@
 """Kills Roost at seeded random points of its work, recovers as a user would, and checks what is left.
 
-python -m benchmarks.crashes --kills 10000 --seed 1 --jobs 3 --rows benchmarks/results/crashes.jsonl
+python -m benchmarks.crashes --kills 10000 --seed 1 --jobs 4 --rows benchmarks/results/crashes.jsonl
 
 The same command continues a campaign that was stopped. It needs Linux, git and a working sandbox.
 """

@@ -6,12 +6,13 @@ position of 1.5 is on the way between two of them.
 
 import math
 import os
+import time
 
 from benchmarks.crashes.trial import assert_same, differences
 from tests.support.endpoint import calls, say
 from tests.support.staging import git, snapshot
 
-FOLDERS = ("committed", "modified", "untracked")
+SETTLED = 1.2  # seconds; a checkpoint copies a newer file, and would never rely on the repository
 MOVES = 12
 LEFTOVER = ".roost-undo.tmp"  # which a killed undo may leave
 SCRIPT = """
@@ -29,6 +30,8 @@ def play(trial):
     make_project(trial, in_git)
     versions, cut_short = [snapshot(trial.work)], False
     for number in range(1, chance.randint(1, 2) + 1):
+        if number > 1 and chance.random() < 0.4:
+            work_meanwhile(trial, versions, in_git, "between")
         cut_short |= take_turn(trial, number, versions[-1])
         if (now := snapshot(trial.work)) != versions[-1]:
             versions.append(now)
@@ -66,6 +69,8 @@ def make_project(trial, in_git):
         git(trial, "commit", "-qm", "Begin")
     write("modified", "not committed")
     write("untracked", "first")
+    if in_git:
+        time.sleep(SETTLED)
 
 
 def take_turn(trial, number, before):
@@ -88,9 +93,9 @@ def take_turn(trial, number, before):
     return process.killed
 
 
-def work_meanwhile(trial, versions, in_git, number):
-    """The user writes a file, and makes git forget every object that the first commit had."""
-    name = f"committed/mine{number}.txt"
+def work_meanwhile(trial, versions, in_git, label):
+    """The user writes a file, and has git drop what the amended commit no longer needs."""
+    name = f"committed/mine-{label}.txt"
     file = trial.write(name, "the user's own\n")
     for version in versions:
         version[name] = (file.stat().st_mode, file.read_bytes())
