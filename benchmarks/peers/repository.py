@@ -70,9 +70,10 @@ class Repository:
         self.git("update-index", "--refresh")
 
     def reset(self):
-        """Also remove what a harness left in `.git`."""
+        """Also remove what a harness left in `.git`, and read every file into the system's cache."""
         saved.restore(self.folder / ".git", self._git_copy)
         self.revert()
+        self.git("grep", "--count", SYMBOL)
 
     def _write(self, name, text):
         path = self.folder / name
