@@ -58,3 +58,15 @@ async def test_each_request_extends_the_one_before(session, endpoint):
     first, second, third = (request.messages for request in endpoint.requests)
     assert second[: len(first)] == first
     assert third[: len(second)] == second
+
+
+async def test_a_step_that_reads_a_file_makes_six_commits_and_no_query(user, session, endpoint):
+    for name in "abc":
+        user.write(name, name)
+    statements, marks = [], []
+    session.ctx.session.store.database._connection.set_trace_callback(statements.append)
+    endpoint.play(
+        *(lambda _, n=n: marks.append(len(statements)) or call("read_file", path=n) for n in "abc"), say("ok")
+    )
+    await session.send()
+    assert [sql.split()[2] for sql in statements[marks[1] : marks[2]]] == ["spending", *["events"] * 5]

@@ -63,6 +63,21 @@ def test_records_are_private_and_hold_no_secret(user, endpoint):
     assert user.json("trace", "99") == read(files[1])
 
 
+async def test_a_step_writes_to_the_trace_once_and_to_the_audit_log_first(
+    user, session, endpoint, monkeypatch
+):
+    written, write = [], lines.LineFile._write
+    monkeypatch.setattr(
+        lines.LineFile, "_write", lambda self, line: written.append((self.path, line)) or write(self, line)
+    )
+    user.write("f", "text")
+    endpoint.play(call("read_file", path="f"), say("ok"))
+    await session.send()
+    at = next(n for n, (path, _) in enumerate(written) if path.name == "audit.jsonl")
+    step = ["model.response", "permission.decision", "tool.started", "tool.completed", "model.request"]
+    assert [json.loads(line)["type"] for line in written[at + 1][1].splitlines()] == step
+
+
 @pytest.mark.parametrize("flag", ["--no-trace", "--no-persist"])
 def test_the_trace_can_be_left_out(user, endpoint, flag):
     endpoint.play(call("list_files"), say("ok"))
