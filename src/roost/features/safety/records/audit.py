@@ -68,13 +68,13 @@ class Audit:
                 line.answer = self._redact(said.choice)
                 line.approved_by = None if line.answer == "deny" else "person"
             case ToolStarted():
-                line = self._judged.pop(key, None) or self._line(event, said.tool)
+                line = self._judged.pop(key) if key in self._judged else self._line(event, said.tool)
                 self._running[key] = self.file.append_draft(_start(line), _ending("unfinished"))
             case ToolEnded() if key in self._running:
                 outcome = "ok" if isinstance(said, ToolCompleted) else "failed"
                 self._running.pop(key).replace(_ending(outcome, said.duration_ms))
             case ToolFailed():
-                line = self._judged.pop(key, None) or self._line(event, said.tool)
+                line = self._judged.pop(key) if key in self._judged else self._line(event, said.tool)
                 line.error = self._redact(said.message.text)
                 outcome = "refused" if said.message.error == "permission" else "failed"
                 self.file.append(_start(line) + _ending(outcome))
