@@ -87,7 +87,7 @@ async def test_a_reset_waits_for_the_open_batch(session):
     add(session, ToolResult("B", "bash", "B"))
     assert session.ctx.history.messages == refolded(session) == [UserMessage("the plan")]
     session.ctx.history.clear()
-    assert vars(session.ctx.history) == vars(History())
+    assert session.ctx.history == History()
 
 
 async def test_every_message_reaches_the_summariser_or_stays(sized, endpoint):
