@@ -15,7 +15,8 @@ from roost.system.files import open_movable
 BEAT_SECONDS = 0.2
 _AFTER_LAST_BEAT = int(2e9 * BEAT_SECONDS) if WINDOWS else 0  # in nanoseconds: it may have lived that long
 
-# The input ends when Roost does. The lock lasts until the time is written; then the turn is closed.
+# The input ends when Roost has died and its commands have stopped. The lock lasts until the time is
+# written; then the turn is closed.
 _SCRIPT = 'read -r _; echo; exec "$@" >/dev/null'
 
 
@@ -36,7 +37,7 @@ def time_of_death(home: Path, turn_id: str) -> int | None:
 
 
 class Pulse:
-    def __init__(self, home: Path, turn_id: str) -> None:
+    def __init__(self, home: Path, turn_id: str, lifeline: int) -> None:
         self._path = path = pulse_file(home, turn_id)
         path.parent.mkdir(mode=0o700, exist_ok=True)
         with ExitStack() as stack:
@@ -45,7 +46,7 @@ class Pulse:
             if not WINDOWS:
                 closer = subprocesses.python_module("roost.features.coding.undo.tracker", str(home))
                 command = ["/bin/sh", "-c", _SCRIPT, "sh", *closer]
-                shell = subprocesses.detach(command, cwd="/", stdin=subprocesses.PIPE, stdout=file)
+                shell = subprocesses.detach(command, cwd="/", stdin=lifeline, stdout=file)
                 stack.enter_context(shell)
                 stack.callback(shell.kill)
             self._cleanup = stack.pop_all()

@@ -32,7 +32,7 @@ class Recorder:
         self.id = os.urandom(8).hex()
         self._session, self._session_id, self._warn = session, session_id, warn
         self._began = time.monotonic()
-        self._pulse = Pulse(session.config.home, self.id)
+        self._pulse = Pulse(session.config.home, self.id, session.workspace.processes.lifeline[0])
         self._worker = worker
         self._writes: set[str] = set()
         self._commands: set[str] = set()
