@@ -162,3 +162,30 @@ async def test_a_run_is_told_its_time_zone(host, endpoint):
     ScheduleTable(host.store).add(daily(cron="0 18 * * *", tz="Asia/Tokyo"))
     await tick(host, NINE)
     assert "time zone Asia/Tokyo" in endpoint.last.text and "(UTC+0900)" in endpoint.last.text
+
+
+async def test_a_burst_of_changes_takes_a_few_looks_and_the_last_is_seen(host, monkeypatch):
+    table, sizes, look = ScheduleTable(host.store), [], service.Scheduler.tick
+    monkeypatch.setattr(service.Scheduler, "tick", lambda *given: sizes.append(table.count()) or look(*given))
+    running = asyncio.create_task(service.run(host))
+    for number in range(150):
+        table.add(daily(id=str(number), cron="", at="2999-01-01T09:00"))
+        host.wake()
+        for _ in range(3):
+            await asyncio.sleep(0)
+    await eventually(lambda: sizes[-1] == 150)
+    running.cancel()
+    await asyncio.wait([running])
+    assert len(sizes) < 75
+
+
+async def test_the_service_stops_although_it_was_just_woken(host):
+    ScheduleTable(host.store).add(daily(cron="", at="2999-01-01T09:00"))
+    running = asyncio.create_task(service.run(host))
+    await asyncio.sleep(0.01)
+    host.wake()
+    await asyncio.sleep(0)
+    host.wake()
+    running.cancel()
+    await asyncio.wait([running], timeout=5)
+    assert running.cancelled()

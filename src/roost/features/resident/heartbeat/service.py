@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from roost.core.host import Host
+from roost.core.pacing import REST_FOR_AGENT, Paced
 from roost.features.resident.heartbeat.beats import TRIGGER, tick
 from roost.features.resident.heartbeat.settings import HEARTBEAT
 from roost.protocol.errors import describe
@@ -18,23 +19,26 @@ MAX_SLEEP = 60  # timers stand still while the machine sleeps, and the clock doe
 
 async def run(host: Host) -> None:
     woken = asyncio.Event()
+    wake = Paced(woken.set, REST_FOR_AGENT)
 
     def on_event(event: Event) -> None:
         if (ended := event.get(RunFinished)) and ended.trigger == TRIGGER:
-            woken.set()
+            wake()
 
-    host.wakers.append(woken.set)
+    host.wakers.append(wake)
     host.listeners.append(on_event)
     problems: dict[str, str] = {}
     try:
         await asyncio.sleep(0)  # so that the other services are listening for an alert left from a crash
         while True:
             woken.clear()
+            wake.items = len(list_agents(host.config.home))
             with suppress(TimeoutError):
                 async with asyncio.timeout(tick_all(host, time.time(), problems)):
                     await woken.wait()
     finally:
-        host.wakers.remove(woken.set)
+        wake.close()
+        host.wakers.remove(wake)
         host.listeners.remove(on_event)
 
 

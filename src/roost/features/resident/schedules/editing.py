@@ -93,7 +93,7 @@ def _is_text(value: str) -> bool:
 def create(config: Config, store: Store, fields: dict[str, Any]) -> Schedule:
     schedule = draft(config, fields)
     with store.database.durably(), store.database.transaction():
-        if len(ScheduleTable(store).all()) >= MAX_SCHEDULES:
+        if ScheduleTable(store).count() >= MAX_SCHEDULES:
             raise UsageError(f"There are {MAX_SCHEDULES} schedules already. Remove one first.")
         ScheduleTable(store).add(schedule)
     store.wake_daemon()

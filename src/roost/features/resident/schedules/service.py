@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from roost.core.host import Host
+from roost.core.pacing import Paced
 from roost.features.resident.schedules.jobs import job_for, open_run, starting
 from roost.features.resident.schedules.table import Schedule, ScheduleTable
 from roost.features.resident.schedules.timing import last_within, seconds, times_after, times_within, written
@@ -17,29 +18,34 @@ from roost.store.runs import RunFinished, RunRequest, RunStarted, RunStatus
 LONGEST_NAP = 60  # the event loop's clock stops in sleep and ignores a jump, so the real one is read again
 ON_TIME = 2 * LONGEST_NAP
 MAX_MISSES = 20  # receipts for one gap
+_REST_EACH = 0.002
 _ASLEEP = "the machine was asleep or the daemon was not running"
 
 
 async def run(host: Host) -> None:
     scheduler, woken = Scheduler(host), asyncio.Event()
+    wake = Paced(woken.set, _REST_EACH)
 
     def on_event(event: Event) -> None:
         if (ended := event.get(RunFinished)) and ended.id in scheduler.ending:
             scheduler.ending.remove(ended.id)
-            woken.set()
+            wake()
         elif (begun := event.get(RunStarted)) and begun.trigger == "schedule":
-            woken.set()  # one that was started by hand has yet to learn when its questions expire
+            wake()  # one that was started by hand has yet to learn when its questions expire
 
-    host.wakers.append(woken.set)
+    host.wakers.append(wake)
     host.listeners.append(on_event)
     try:
         while True:
             woken.clear()
             nap = scheduler.tick(time.time())
+            wake.items = scheduler.enabled
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), nap)
+                async with asyncio.timeout(nap):  # `wait_for` loses a cancellation that comes with a wake-up
+                    await woken.wait()
     finally:
-        host.wakers.remove(woken.set)
+        wake.close()
+        host.wakers.remove(wake)
         host.listeners.remove(on_event)
 
 
@@ -47,6 +53,7 @@ class Scheduler:
     def __init__(self, host: Host) -> None:
         self._host, self._store = host, host.store
         self._schedules = ScheduleTable(self._store)
+        self.enabled = 0  # how many, at the last look
         self.ending: set[str] = set()  # parked runs that were told to stop, and whose successors wait
 
     def tick(self, now: float) -> float | None:
@@ -54,6 +61,7 @@ class Scheduler:
         naps: list[float] = []
         try:
             schedules = [schedule for schedule in self._schedules.all() if schedule.enabled]
+            self.enabled = len(schedules)
             unfinished = self._store.runs.latest(-1, unfinished=True, trigger="schedule")
             for source in {run.source for run in unfinished} - {schedule.id for schedule in schedules}:
                 self._store.runs.expire_at("schedule", source, None)  # switched off, or deleted

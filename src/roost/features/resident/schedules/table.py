@@ -47,6 +47,9 @@ class ScheduleTable:
     def all(self) -> Sequence[Schedule]:
         return self._select("1 ORDER BY rowid")
 
+    def count(self) -> int:
+        return int(self._database.query("SELECT count(*) FROM schedules")[0][0])
+
     def get(self, schedule_id: str) -> Schedule | None:
         return next(iter(self._select("id = ?", schedule_id)), None)
 

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,15 +36,15 @@ def _chat_job(ctx: Context) -> RunRequest | None:
     return session.store.runs.job(run) if run else None
 
 
-def _in_sight(ctx: Context, store: Store) -> list[Schedule]:
+def _in_sight(ctx: Context, schedules: Sequence[Schedule]) -> list[Schedule]:
     """A group sees only the schedules that report to it, since people who are not paired read along."""
-    job, schedules = _chat_job(ctx), ScheduleTable(store).all()
+    job = _chat_job(ctx)
     return [each for each in schedules if not (job and job.in_group) or each.notify == job.notify]
 
 
 def _named(ctx: Context, store: Store, schedule_id: str) -> Schedule:
     schedule = ScheduleTable(store).require(schedule_id)
-    if schedule not in _in_sight(ctx, store):
+    if not _in_sight(ctx, [schedule]):
         raise UsageError("That schedule does not report to this group. The user can ask in a private chat.")
     return schedule
 
@@ -145,7 +145,7 @@ class ScheduleList(Action, frozen=True):
 
     async def run(self, ctx: Context) -> str:
         with _store(ctx) as store:
-            return await _report(ctx, store, _in_sight(ctx, store))
+            return await _report(ctx, store, _in_sight(ctx, ScheduleTable(store).all()))
 
 
 class ScheduleUpdate(_Change, frozen=True):

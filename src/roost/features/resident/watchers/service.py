@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from roost.core.host import Host, folder_for
+from roost.core.pacing import REST_FOR_AGENT, Paced
 from roost.features.resident.watchers.authors import Authors
 from roost.features.resident.watchers.batch import Batch, log
 from roost.features.resident.watchers.ledger import Ledger, forget, known_agents
@@ -21,13 +22,14 @@ from roost.settings.named_agent import NamedAgent
 async def run(host: Host) -> None:
     async with asyncio.TaskGroup() as tasks:
         watchers = Watchers(host, tasks)
-        host.wakers.append(watchers.arm)
+        host.wakers.append(watchers.wake)
         host.listeners.append(watchers.observe)
         try:
             watchers.arm()
             await asyncio.Future()
         finally:
-            host.wakers.remove(watchers.arm)
+            watchers.wake.close()
+            host.wakers.remove(watchers.wake)
             host.listeners.remove(watchers.observe)
 
 
@@ -39,6 +41,7 @@ def locate(config: Config, agent: str, watch: Watch) -> Path:
 class Watchers:
     def __init__(self, host: Host, tasks: asyncio.TaskGroup) -> None:
         self._host, self._tasks = host, tasks
+        self.wake = Paced(self.arm, REST_FOR_AGENT)
         self._authors = Authors(host)
         self._batches: dict[str, tuple[Batch, asyncio.Task[None]]] = {}
         self._folders: dict[str, dict[str, asyncio.Task[None]]] = {}
@@ -51,6 +54,7 @@ class Watchers:
     def arm(self) -> None:
         """A watch that has not changed keeps running, and a broken agent keeps the watches that it had."""
         names = list_agents(self._host.config.home)
+        self.wake.items = len(names)
         for name in {*self._batches, *known_agents(self._host.store.database)} - {*names}:
             self._disarm(name)
         for name in names:
