@@ -17,6 +17,8 @@ from roost.settings.config import Config
 from roost.settings.copies import FOLDER, RECORD, Copy
 from roost.settings.places import is_repository
 from roost.system import WINDOWS
+from roost.system.files import changed_at
+from roost.system.mounts import doubtful_mounts
 from roost.workspace.atomic import write_atomically
 from roost.workspace.copies.borrowing import borrow, relink
 from roost.workspace.copies.git import Git
@@ -28,6 +30,9 @@ MAX_CHANGED_BYTES = 256 << 20
 
 _BASE = "base"  # the files as they were copied, out of the run's reach
 _CARRIED = "carried"
+_STAMPS = "stamps"  # of the files in the copy, as they were made
+
+_Stamp = tuple[int, int]
 
 
 def make(config: Config, name: str, changes: Sequence[Change] = ()) -> Copy:
@@ -102,10 +107,12 @@ def _fill(copy: Copy, found: Survey) -> None:
     for name in ("", *found.folders):
         for side in (base, root):
             (side / name).mkdir(parents=True, exist_ok=True)
+    stamps = {}
     for name in found.files:
         with suppress(FileNotFoundError):  # the user is at work
-            shutil.copy2(origin / name, base / name, follow_symlinks=False)
-            shutil.copy2(base / name, root / name, follow_symlinks=False)
+            shutil.copy2(f"{origin}/{name}", f"{base}/{name}", follow_symlinks=False)
+            shutil.copy2(f"{base}/{name}", f"{root}/{name}", follow_symlinks=False)
+            stamps[os.fsencode(name)] = _stamp(f"{root}/{name}")
     for name in found.carried:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError, PermissionError):
@@ -116,6 +123,30 @@ def _fill(copy: Copy, found: Survey) -> None:
     for name in found.borrowed:
         borrow(copy, name)
     (copy.folder / _CARRIED).write_bytes(b"\0".join(map(os.fsencode, found.carried)))
+    (copy.folder / _STAMPS).write_bytes(msgspec.msgpack.encode(stamps))
+
+
+def _stamp(path: str | Path) -> _Stamp:
+    status = os.lstat(path)
+    return changed_at(status), status.st_ino
+
+
+def _untouched(copy: Copy) -> set[str]:
+    """The files that need no comparing. No program can set a change time back."""
+    try:
+        stamps = msgspec.msgpack.decode((copy.folder / _STAMPS).read_bytes(), type=dict[bytes, _Stamp])
+        filled, _ = _stamp(copy.folder / _STAMPS)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return set()
+    if f"{copy.root}/".startswith(doubtful_mounts()):
+        return set()
+    found = set()
+    for name, stamp in zip(map(os.fsdecode, stamps), stamps.values(), strict=True):
+        with suppress(OSError):
+            # A change within the clock's last tick would have left the same time.
+            if stamp[0] < filled and stamp == _stamp(f"{copy.root}/{name}"):
+                found.add(name)
+    return found
 
 
 def changes_in(copy: Copy, environ: Mapping[str, str]) -> list[Change]:
@@ -127,7 +158,7 @@ def changes_in(copy: Copy, environ: Mapping[str, str]) -> list[Change]:
     if new and is_repository(root):
         new -= Git(root, environ).ignored(sorted(new))
     filecmp.clear_cache()
-    edited = {name for name in before & after if not _same(base / name, root / name)}
+    edited = {name for name in (before & after) - _untouched(copy) if not _same(base / name, root / name)}
     old_sides, new_sides = edited | (before - after), edited | new
     sides = [*(base / name for name in old_sides), *(root / name for name in new_sides)]
     if sum(path.lstat().st_size for path in sides) > MAX_CHANGED_BYTES:

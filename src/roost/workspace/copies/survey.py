@@ -73,23 +73,22 @@ class Survey:
             if is_repository(origin / folder):
                 self._ask_git(folder)
             for name, entry in _entries(origin, folder):
-                if origin / name != home and self._sort(name, entry):
+                if entry.path != str(home) and self._sort(name, entry):
                     self.folders.append(name)
                     pending.append(name)
 
     def _ask_git(self, folder: str) -> None:
-        git, top = Git(self._origin / folder, self._environ), PurePosixPath(folder)
+        git, top = Git(self._origin / folder, self._environ), f"{folder}/" * bool(folder)
         for name in git.names("ls-files", "--cached"):
-            path = top / name
-            while path != top and str(path) not in self._tracked:
-                self._tracked.add(str(path))
-                path = path.parent
+            path = top + name
+            while len(path) > len(top) and path not in self._tracked:
+                self._tracked.add(path)
+                path = path.rpartition("/")[0]
         ignored = git.names("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-        self._ignored |= {str(top / name) for name in ignored}
+        self._ignored |= {str(PurePosixPath(folder, name)) for name in ignored}
 
     def _sort(self, name: str, entry: os.DirEntry[str]) -> bool:
         """Whether it is a folder to look into."""
-        path = self._origin / name
         if not entry.is_dir(follow_symlinks=False):
             size = entry.stat(follow_symlinks=False).st_size
             if name not in self._ignored:
@@ -100,7 +99,7 @@ class Survey:
                 self._add(self.carried, [name], size)
         elif name in self._tracked:
             return True
-        elif is_installed(path):
+        elif is_installed(path := self._origin / name):
             self.borrowed.append(name)
         elif not is_cache(path) and os.access(path, os.R_OK | os.X_OK):
             if name not in self._ignored:

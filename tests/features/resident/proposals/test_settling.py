@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -236,3 +237,22 @@ def test_a_change_in_a_submodule_goes_into_the_working_tree_and_not_onto_a_branc
     desk.accept("abc")
     assert snapshot(user.work) == result
     assert git(user, "-C", "lib", "status", "--short") == " M a.txt\n?? new.txt\n"
+
+
+def test_only_touched_files_are_compared_and_no_trick_hides_a_change(user, monkeypatch):
+    repository(user, {"one/a": "1", "two/a": "2", "same": "x", "backdated": "x"})
+    monkeypatch.setattr(making, "doubtful_mounts", tuple)
+    copy = making.make(load_config(user.work, user.env), "trial")
+    time.sleep(0.02)  # as if the copying had taken some ticks of the clock
+    (copy.folder / "stamps").touch()
+    script = (
+        "mv one was; mv two one; mv was two; echo -n y > backdated; touch -r ../../base/backdated backdated"
+    )
+    subprocess.run(["bash", "-ec", script], cwd=copy.root, check=True)
+    compared, same = [], making._same
+    monkeypatch.setattr(making, "_same", lambda one, other: compared.append(one.name) or same(one, other))
+    changed = ["backdated", "one/a", "two/a"]
+    assert [change.path for change in making.changes_in(copy, user.env)] == changed
+    assert "same" not in compared
+    (copy.folder / "stamps").unlink()  # a copy that an earlier release made
+    assert [change.path for change in making.changes_in(copy, user.env)] == changed

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from itertools import pairwise
 from pathlib import Path
 
@@ -55,9 +55,13 @@ def implied_files(command: str, root: Path) -> set[Path]:
 
 
 def inside(folder: Path) -> Iterator[Path]:
+    return (Path(*pair) for pair in _walk(folder))
+
+
+def _walk(folder: Path) -> Iterator[tuple[str, str]]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _GENERATED]
-        yield from (Path(parent, name) for name in files)
+        yield from ((parent, name) for name in files)
 
 
 class _Search:
@@ -66,7 +70,7 @@ class _Search:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._followed: set[tuple[str, Path]] = set()
-        self._listings: dict[Path, list[Path]] = {}
+        self._listings: dict[Path, list[tuple[str, str]]] = {}
         self.found: set[Path] = set()
 
     def follow(self, script: str, base: Path) -> None:
@@ -109,9 +113,9 @@ class _Search:
         place = Path(os.path.normpath(place))
         if patterns and place.is_relative_to(self._root):
             if place not in self._listings:
-                self._listings[place] = [place, *inside(place)]
-            files = self._listings[place]
-            self.found.update(path for path in files if any(fnmatchcase(path.name, p) for p in patterns))
+                self._listings[place] = [os.path.split(place), *_walk(place)]
+            fits = re.compile("|".join(map(translate, patterns))).match
+            self.found.update(Path(parent, name) for parent, name in self._listings[place] if fits(name))
 
     def _script(self, path: Path, base: Path) -> None:
         self.found.add(path := Path(os.path.normpath(path)))

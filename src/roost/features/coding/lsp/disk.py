@@ -1,7 +1,7 @@
 """What changed on disk since a server was last asked. A server leaves watching files to its client."""
 
 import os
-from collections.abc import Container
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,8 +17,9 @@ _CONFIGURATION = (".json", ".toml", ".mod")
 _SKIPPED = ("node_modules", "__pycache__", *VIRTUAL_ENVIRONMENTS)
 
 
-def stamps(root: Path, endings: Container[str]) -> Stamps:
+def stamps(root: Path, endings: Iterable[str]) -> Stamps:
     found: Stamps = {}
+    wanted = (*endings, *_CONFIGURATION)
     pending, seen = [str(root)], 0
     while pending and seen < MAX_ENTRIES:
         with suppress(OSError), os.scandir(pending.pop()) as entries:
@@ -27,7 +28,7 @@ def stamps(root: Path, endings: Container[str]) -> Stamps:
                 if entry.is_dir(follow_symlinks=False):
                     if entry.name[0] != "." and entry.name not in _SKIPPED:
                         pending.append(entry.path)
-                elif (ending := os.path.splitext(entry.name)[1]) in endings or ending in _CONFIGURATION:
+                elif entry.name.endswith(wanted):
                     status = entry.stat(follow_symlinks=False)
                     found[entry.path] = changed_at(status), status.st_size
     return found
