@@ -68,4 +68,4 @@ def test_a_rule_leaves_a_clue_in_each_copy_of_its_folder():
         for folder in ("/", "/b", "/b/work", "/b/work/a", "/work"):
             names = [some_path(chance, ["a", "b", "work", "x.db"], 5) for _ in range(20)]
             covered = {it for it in names if rule.covers_path(f"{folder.rstrip('/')}/{it}", write=False)}
-            assert covered <= clues.suspects(clues.of_rules([rule], folder), names), pattern
+            assert covered <= clues.Clues(clues.of_rules([rule], folder)).suspects(names), pattern

@@ -5,7 +5,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from pathlib import Path
 
 from roost.core.context import Context
@@ -153,20 +153,21 @@ def _survey_for(paths: PathPolicy) -> Survey:
 @lru_cache(maxsize=4)
 def _survey(places: frozenset[Path], denials: tuple[Rule, ...]) -> Survey:
     """Sessions with the same folders and rules share it."""
-    guarded = clues.of_names((*SENSITIVE_NAMES, *AGENT_NAMES))
+    guarded = clues.Clues(clues.of_names((*SENSITIVE_NAMES, *AGENT_NAMES)))
     hiding = tuple(rule for rule in denials if rule.binds(write=False))
     binding = tuple(rule for rule in denials if rule.binds(write=True))
-    hiding_clues, binding_clues = (cache(partial(clues.of_rules, rules)) for rules in (hiding, binding))
+    hiding_clues = cache(lambda top: clues.Clues(clues.of_rules(hiding, top)))
+    binding_clues = cache(lambda top: clues.Clues(clues.of_rules(binding, top)))
 
     def shortlist(top: str, folder: str, entries: Sequence[os.DirEntry[str]]) -> set[str]:
-        found = clues.suspects(guarded, [entry.name for entry in entries])
+        found = guarded.suspects([entry.name for entry in entries])
         if binding:
             start = len(top.rstrip("/")) + 1
             below = [entry.path[start:] for entry in entries]
-            ruled = clues.suspects(binding_clues(top), below)
+            ruled = binding_clues(top).suspects(below)
             if ruled and any(rule.covers_path(folder, write=True) for rule in binding):
                 # It is read-only as a whole, but for where its links lead.
-                ruled = clues.suspects(hiding_clues(top), below)
+                ruled = hiding_clues(top).suspects(below)
                 found |= {entry.name for entry in entries if entry.is_symlink()}
             found |= set(map(os.path.basename, ruled))
         return found

@@ -6,6 +6,7 @@ search clears nearly all of them at once. It decides nothing: a suspect is then 
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress, groupby
 
 from roost.policy.paths import KEY_FOLDERS, SENSITIVE_NAMES, AnyPath, PathPolicy, within
 from roost.policy.rules import Rule
@@ -58,10 +59,16 @@ def _beyond(above: str, piece: str) -> str:
     return piece[max((end for end in ends if above.endswith(piece[:end])), default=0) :]
 
 
-def suspects(clues: Iterable[str], names: Sequence[str]) -> set[str]:
-    """`names` are paths from the folder that the clues were made for."""
-    text = _START.join(["", *names]).casefold()
-    if not (present := [clue for clue in clues if clue in text]):
-        return set()
-    folded = [_START + name for name in text.split(_START)[1:]]
-    return {name for clue in present for name, form in zip(names, folded, strict=True) if clue in form}
+class Clues:
+    def __init__(self, clues: Iterable[str]) -> None:
+        # A search is quick only while its alternatives begin alike.
+        alike = groupby(sorted(clues), key=lambda clue: clue[:1])
+        self._searches = [re.compile("|".join(map(re.escape, group))).search for _, group in alike]
+
+    def suspects(self, names: Sequence[str]) -> set[str]:
+        """`names` are paths from the folder that the clues were made for."""
+        text = _START.join(["", *names]).casefold()
+        if not (fruitful := [search for search in self._searches if search(text)]):
+            return set()
+        folded = [_START + name for name in text.split(_START)[1:]]
+        return {name for search in fruitful for name in compress(names, map(search, folded))}

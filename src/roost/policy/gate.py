@@ -123,8 +123,10 @@ class Gate:
         rules, paths = self._compile()
         allowed = resolved(folder)
         tops = {allowed, written(folder)}
-        wanted = {clue for top in tops for clue in clues.of_rules((*rules.deny, *rules.ask), top)}
-        wanted |= {clue for top in tops for clue in clues.of_guarded(paths, top)}
+        hiding = [rule for rule in (*rules.deny, *rules.ask) if rule.binds(write=False)]
+        wanted = clues.Clues(
+            {it for top in tops for it in clues.of_rules(hiding, top) | clues.of_guarded(paths, top)}
+        )
 
         def forms(name: str) -> set[str]:
             return {f"{top.rstrip('/')}/{name}".rstrip("/") for top in tops}
@@ -134,7 +136,7 @@ class Gate:
             return bool(parent) and any(map(paths.denied, forms(parent)))
 
         def readable(names: Sequence[str]) -> list[str]:
-            suspects = clues.suspects(wanted, names)
+            suspects = wanted.suspects(names)
             hidden = {
                 it for it in suspects if closed(it.rpartition("/")[0]) or self._conceals(forms(it), allowed)
             }

@@ -81,9 +81,21 @@ class _Tally:
     def _wanted(self, names: list[str]) -> list[str]:
         return self.readable(matching) if (matching := self.pattern.select(names)) else []
 
+    def label(self, name: str) -> str:
+        start = self._inside
+        return _label(self._ctx, self.folder / name) if start is None else _one_line(start + name.rstrip("/"))
+
+    @cached_property
+    def _inside(self) -> str | None:
+        """What leads to the folder from the workspace, if it lies there."""
+        root = self._ctx.workspace.root
+        if not self.folder.is_relative_to(root):
+            return None
+        return "".join(f"{part}/" for part in self.folder.relative_to(root).parts)
+
     def some(self) -> str:
         first = list(self.first)[:_NAMED]
-        names = [_label(self._ctx, self.folder / name)[-80:] + "/" * name.endswith("/") for name in first]
+        names = [self.label(name)[-80:] + "/" * name.endswith("/") for name in first]
         return ", ".join(names) + f" and {self.files - _NAMED:,} more" * (self.files > _NAMED)
 
 
@@ -121,7 +133,7 @@ async def find_names(ctx: Context, folder: Path, query: Glob) -> str:
         left_out = await _left_out(_Tally(ctx, folder, folder, query.pattern), listing, "ignored")
         return "\n".join(["No files match.", left_out, *notes])
     notes += [_IGNORED] * missed
-    rows = [_label(ctx, folder / name) for name in list(tally.first)[: _most(query.limit)]]
+    rows = [tally.label(name) for name in list(tally.first)[: _most(query.limit)]]
     return _bounded(ctx, rows, tally.total, "files", "Narrow the pattern or path.", notes)
 
 
@@ -153,7 +165,7 @@ async def find_lines(ctx: Context, path: Path, query: Grep) -> str:
     notes += [_IGNORED] * missed
     if query.files_only or query.count:
         first = list(tally.first.items())[: _most(query.limit)]
-        rows = [_label(ctx, folder / name) + f":{count}" * query.count for name, count in first]
+        rows = [tally.label(name) + f":{count}" * query.count for name, count in first]
         return _bounded(ctx, rows, tally.files, "files", advice, notes)
     rows = await _matching_lines(ctx, folder, query, tally)
     return _bounded(ctx, rows, tally.total, "matches", advice, notes)
@@ -219,7 +231,7 @@ async def _matching_lines(ctx: Context, folder: Path, query: Grep, tally: _Tally
     previous = matched = (b"", 0)
     for record in _LINE.finditer(output):
         place, sign = (bytes(record[1]), int(record[2])), record[3].decode()
-        row = sign.join((_label(ctx, folder / os.fsdecode(place[0])), str(place[1]), ""))
+        row = sign.join((tally.label(os.fsdecode(place[0]).removeprefix("./")), str(place[1]), ""))
         row += record[4].decode(errors="replace")
         if (before or after) and items and place != (previous[0], previous[1] + 1):
             leading.append("--")
