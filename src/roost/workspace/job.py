@@ -118,8 +118,8 @@ class Job:
                 return Result(0, False, self._output.take(reserve=len(note) + 1), note, self.id)
             if self._expiry:
                 await asyncio.wait([self._expiry])
-            if not self._drained.done():
-                await asyncio.wait([self._drained], timeout=_LINGER_SECONDS)
+            # Also if it is done, so that what follows the output's end has happened before the result.
+            await asyncio.wait([self._drained], timeout=_LINGER_SECONDS)
             if not self._drained.done() or (not self.contained and self._group_exists()):
                 await refresh([self])
         except asyncio.CancelledError:
