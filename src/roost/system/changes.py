@@ -6,18 +6,16 @@ The other systems' services, and the watchers built on them, report after a dela
 
 import errno
 import os
-import re
 import struct
 from pathlib import Path
 
 from roost.system import LINUX
+from roost.system.mounts import doubtful_mounts
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 2, 4, 8, 0x40, 0x80, 0x100, 0x200
 _UNMOUNT, _OVERFLOW, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = 0x2000, 0x4000, 1 << 24, 1 << 25, 1 << 30
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
 _EVENT = struct.Struct("iIII")  # the watch, the kind, a cookie, and the length of the name that follows
-# Any other may be changed by another machine, which this kernel does not see.
-_LOCAL = (b"ext4", b"btrfs", b"xfs", b"zfs", b"f2fs", b"bcachefs", b"tmpfs", b"overlay")
 _SHARE = 8  # the user's editor needs watches too, so a tree gets an eighth of those allowed
 
 
@@ -25,7 +23,8 @@ class Changes:
     """Raises `OSError` wherever it could not tell of every change."""
 
     def __init__(self, root: bytes) -> None:
-        if not LINUX or not _is_local(root):
+        place = os.fsdecode(root) + "/"
+        if not LINUX or any(place.startswith(at) or at.startswith(place) for at in doubtful_mounts()):
             raise OSError(errno.ENOTSUP, "changes are not reported here")
         import ctypes
 
@@ -71,15 +70,3 @@ class Changes:
         if result < 0:
             raise OSError(self._errno(), os.strerror(self._errno()))
         return result
-
-
-def _is_local(root: bytes) -> bool:
-    """Whether the file system of the tree is, and each one that is mounted inside it."""
-    kinds = {}
-    for line in Path("/proc/self/mounts").read_bytes().splitlines():
-        _, place, kind = line.split(b" ")[:3]
-        kinds[re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), place).rstrip(b"/") + b"/"] = kind
-    own = max((place for place in kinds if (root + b"/").startswith(place)), key=len, default=b"")
-    return all(
-        kinds.get(place) in _LOCAL for place in (own, *kinds) if place == own or place.startswith(root + b"/")
-    )

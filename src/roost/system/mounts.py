@@ -1,4 +1,4 @@
-"""Which file systems keep a folder's change time true."""
+"""Which file systems keep change times true, and are changed by this machine alone."""
 
 import os
 import re
@@ -11,7 +11,7 @@ _EXACT = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overl
 
 
 def doubtful_mounts() -> tuple[str, ...]:
-    """The folders, each with a last slash, under which a change may leave that time as it was."""
+    """The folders, each with a last slash, under which a change may go unnoticed."""
     try:
         kinds = _kinds()
     except OSError:
