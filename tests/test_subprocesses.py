@@ -1,5 +1,6 @@
 import asyncio
 import signal
+import time
 
 import psutil
 import pytest
@@ -59,3 +60,18 @@ async def test_a_cancellation_ends_the_program(tmp_path, run):
     with pytest.raises(asyncio.CancelledError):
         await task
     assert gone(pid)
+
+
+@pytest.mark.parametrize("turns", range(1, 6))
+async def test_a_cancel_during_the_start_ends_a_program_whose_output_nobody_read(turns):
+    async def run():
+        async with subprocesses.running(sh("echo output; exec sleep 60"), max_line=1):
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(run())
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    time.sleep(0.05)  # the program writes while the loop stands still
+    task.cancel()
+    await asyncio.wait([task], timeout=5)
+    assert task.cancelled()

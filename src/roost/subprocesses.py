@@ -119,11 +119,22 @@ class Process(asyncio.subprocess.Process):
 async def start(command: Command, *, max_line: int = _CHUNK, **options: Unpack[Options]) -> Process:
     """Its streams are pipes, unless `options` say otherwise."""
     loop, command = asyncio.get_running_loop(), _launchable(command, options)
-    process = Process(
-        *await loop.subprocess_exec(lambda: _Protocol(max_line), *command, **groups.LEADER, **options)
-    )
-    groups.adopt(process.pid)
-    return process
+
+    async def spawn() -> Process:
+        process = Process(
+            *await loop.subprocess_exec(lambda: _Protocol(max_line), *command, **groups.LEADER, **options)
+        )
+        groups.adopt(process.pid)
+        return process
+
+    # Cancelled half-way, asyncio waits for pipes that nobody reads or closes, which may be for ever.
+    spawning = asyncio.create_task(spawn())
+    try:
+        return await asyncio.shield(spawning)
+    except asyncio.CancelledError:
+        with suppress(OSError):
+            await (await spawning).stop()
+        raise
 
 
 @asynccontextmanager
