@@ -28,7 +28,8 @@ class Changes:
             raise OSError(errno.ENOTSUP, "changes are not reported here")
         import ctypes
 
-        self._libc, self._errno = ctypes.CDLL(None, use_errno=True), ctypes.get_errno
+        # These calls keep the GIL: each is shorter than handing it to a busy thread and getting it back.
+        self._libc, self._errno = ctypes.PyDLL(None, use_errno=True), ctypes.get_errno
         self._limit = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // _SHARE
         self._root, self._root_status = root, os.stat(root)
         self._folders: dict[int, bytes] = {}

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from roost.core.context import Context
 from roost.core.plugin import Plugin, PreparedCall
-from roost.protocol.effects import Run
+from roost.protocol.effects import Confinement, Run
 from roost.protocol.errors import RoostError
 from roost.protocol.events import Outcome
 from roost.system import MACOS
@@ -24,12 +24,16 @@ class HeadStart(Plugin):
         self._stop_timer()
         # Elsewhere a command is less likely, and the folder may be a whole home.
         if not self._begun and ctx.workspace.repository and "bash" in ctx.tools:
-            self._timer = asyncio.get_running_loop().call_later(_THINKING_SECONDS, self._begin)
+            self._timer = asyncio.get_running_loop().call_later(_THINKING_SECONDS, self._begin, None)
 
     async def before_tool(self, ctx: Context, prepared: PreparedCall) -> None:
         self._stop_timer()
-        if ctx.confinement == "full" and prepared.changes and not MACOS and not self._network:
+        if ctx.confinement == "none" or not prepared.changes:
+            return
+        if ctx.confinement == "full" and not MACOS and not self._network:
             self._network = asyncio.create_task(ctx.workspace.processes.forwarder.network.entrance())
+        if not self._begun and ctx.workspace.repository:
+            self._begin(ctx.confinement)
 
     async def turn_end(self, ctx: Context, outcome: Outcome) -> None:
         self._stop_timer()
@@ -44,11 +48,11 @@ class HeadStart(Plugin):
             self._timer.cancel()
             self._timer = None
 
-    def _begin(self) -> None:
+    def _begin(self, confinement: Confinement | None) -> None:
         self._begun = True
-        threading.Thread(target=self._prepare, daemon=True).start()  # no exit waits
+        threading.Thread(target=self._prepare, args=(confinement,), daemon=True).start()  # no exit waits
 
-    def _prepare(self) -> None:
+    def _prepare(self, confinement: Confinement | None) -> None:
         """It only fills caches. The command does each step again, and reports what fails."""
         from roost.core.confinement import look_ahead
 
@@ -57,4 +61,4 @@ class HeadStart(Plugin):
         gate = self.session.gate
         with suppress(OSError, RoostError):
             # Judging a command loads the parser and tries the sandbox.
-            look_ahead(gate.paths, gate.judge("bash", [Run("ls")]).confinement)
+            look_ahead(gate.paths, confinement or gate.judge("bash", [Run("ls")]).confinement)

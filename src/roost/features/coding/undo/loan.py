@@ -89,21 +89,11 @@ class Loan:
 
     def secure(self, repository: Repository, object_files: list[bytes]) -> set[bytes]:
         """Returns the files that it cannot vouch for, which have to be copied."""
-        root, settled = self._index.root, (time.time() - versions.SETTLE_SECONDS) * 1e9
+        root = self._index.root
         with ThreadPoolExecutor(2) as pool:
             converted = pool.submit(_ask, repository.top, "ls-files", "-z", _CONVERTED)
             stored = pool.submit(self._link, repository.objects, object_files)
-            for name in self.names:  # git keeps no modes but the one bit
-                try:
-                    status = os.lstat(root + b"/" + name)
-                except OSError:
-                    status = None
-                if status and changed_at(status) < settled and status.st_size <= versions.MAX_FILE_BYTES:
-                    self.modes.append(status.st_mode)
-                    self.sizes.append(status.st_size)
-                else:
-                    self.modes.append(0)
-                    self.sizes.append(0)
+            self._note_modes()
         # An object of another size is missing, or had its line endings changed on the way in.
         for n, (size, found) in enumerate(zip(self.sizes, stored.result(), strict=True)):
             if b"%d" % size != found:
@@ -145,6 +135,22 @@ class Loan:
         name = path.removeprefix(self._index.root + b"/")
         at = bisect_left(self.names, name)
         return at if self.names[at : at + 1] == [name] else None
+
+    def _note_modes(self) -> None:
+        """Git keeps only one bit of each."""
+        settled = int((time.time() - versions.SETTLE_SECONDS) * 1e9)
+        self.modes, self.sizes = (array("I", [0]) * len(self.names) for _ in range(2))
+        root = os.open(self._index.root, os.O_RDONLY)  # short paths halve the time
+        try:
+            for n, name in enumerate(self.names):
+                try:
+                    status = os.lstat(name, dir_fd=root)
+                except OSError:
+                    continue
+                if changed_at(status) < settled and status.st_size <= versions.MAX_FILE_BYTES:
+                    self.modes[n], self.sizes[n] = status.st_mode, status.st_size
+        finally:
+            os.close(root)
 
     def _link(self, objects: bytes, files: list[bytes]) -> list[bytes]:
         """Returns the size of each file's object, as found among the links."""

@@ -33,16 +33,19 @@ class Scanner:
         self._changes: Changes | None = None
         self._last = Survey()
 
-    def survey(self, watched: Iterable[bytes] = ()) -> Survey:
-        """Looks at the whole tree. Given the indexed folders, it watches the tree from here on."""
+    def watch(self, folders: Iterable[bytes]) -> None:
+        """Given the indexed folders before a survey, it is told of each later change."""
         self.close()
         try:
-            for folder in watched:
+            for folder in folders:
                 self._changes = self._changes or Changes(self._index.root)
                 self._changes.watch(folder)
         except OSError:
             self.can_watch = False
             self.close()
+
+    def survey(self) -> Survey:
+        """Of the whole tree."""
         touched, others = self._index.compare()
         return self._walk(Survey(touched), {*others, *filter(is_folder, touched)})
 

@@ -63,8 +63,11 @@ class Tree:
             elif not in_step:  # a running command is measured against these versions, so they stay
                 self._index.forget()
                 self._scanner.close()
-                self._distrust(self._paths())
-            return self._scanner.update(self._is_known) or self._scanner.survey(self._folders(watch))
+                self._distrust(self._stored_paths() + [self.root + b"/" + name for name in self._loan.names])
+            if found := self._scanner.update(self._is_known):
+                return found
+            self._scanner.watch(self._folders(watch))
+            return self._scanner.survey()
         except BaseException:
             self._scanner.close()  # it has been told of changes that are now lost
             raise
@@ -75,29 +78,27 @@ class Tree:
         The caller commits, so that a change is never taken in and not credited.
         """
         db, settled = self._db, time.time() - versions.SETTLE_SECONDS
-        paths = survey.suspects | {
-            path for (path,) in db.execute("SELECT path FROM unread WHERE tree = ?", (self.id,))
-        }
+        unread = {path for (path,) in db.execute("SELECT path FROM unread WHERE tree = ?", (self.id,))}
+        paths = survey.suspects | unread
         present = {path: status for path in paths - behind_links(paths) if (status := status_of(path))}
         keepable = {path for path, status in present.items() if can_keep(path, status)}
         size = sum(present[path].st_size for path in keepable)
         if size > MAX_TREE_BYTES:
             raise RoostError(f"the folder has over {MAX_TREE_BYTES // 2**20:,} MB of new files")
-        again = present.keys() - keepable
-        if len(paths) > len(present) or len(keepable) > _FEW_FILES or size > _FEW_BYTES:
+        unkept, again = present.keys() - keepable, paths
+        # Git takes a folder for full as long as its index has a file there.
+        if (paths - unread).difference(present) or len(paths) > _FEW_FILES or size > _FEW_BYTES:
             self._distrust(paths)
             self._index.mark_seen(keepable, paths - keepable)
-            unsettled = {path for path in keepable if changed_at(present[path]) / 1e9 > settled}
-        else:
-            unsettled = keepable
+            again = unkept | {path for path in keepable if changed_at(present[path]) / 1e9 > settled}
         old = self.versions(sorted(paths), keep_old=keep_old)
         new = self._store.versions.capture_all(sorted(present))
         changes = self.take_in(old, new)
         db.execute("DELETE FROM unread WHERE tree = ?", (self.id,))
-        self.look_again(again | unsettled)
+        self.look_again(again)
         self._save()
         survey.suspects.clear()
-        return changes, again
+        return changes, unkept
 
     def versions(self, paths: list[bytes], *, keep_old: bool) -> dict[bytes, str]:
         """As last seen. Without `keep_old`, the content of a borrowed file is let go."""
@@ -147,8 +148,9 @@ class Tree:
         self._loan = loan = Loan.begin(self._index, repository)
         if not 0 < len(loan.names) <= MAX_FILES or loan.reaches_into(os.fsencode(self._store.home.resolve())):
             raise RoostError("nothing to borrow, too much, or files of Roost's own")
+        self._scanner.watch(self._folders(watch))
         with ThreadPoolExecutor(1) as pool:
-            survey = pool.submit(self._scanner.survey, self._folders(watch))
+            survey = pool.submit(self._scanner.survey)
             doubtful = loan.secure(repository, packs + loose)
         found = survey.result()
         values = (repository.top, b"\0".join(loan.names), loan.ids, loan.modes, loan.sizes)
@@ -188,16 +190,19 @@ class Tree:
     def _is_known(self, path: bytes) -> bool:
         return self._loan.lends(path) if (version := self._stored(path)) is None else version != ABSENT
 
-    def _paths(self) -> list[bytes]:
-        stored = self._db.execute("SELECT path FROM files WHERE tree = ?", (self.id,))
-        return [path for (path,) in stored] + [self.root + b"/" + name for name in self._loan.names]
+    def _stored_paths(self) -> list[bytes]:
+        return [path for (path,) in self._db.execute("SELECT path FROM files WHERE tree = ?", (self.id,))]
 
     def _folders(self, watch: bool) -> set[bytes]:
         """Those to watch."""
-        if not (watch and self._scanner.can_watch) or len(paths := self._paths()) < LARGE:
+        if not (watch and self._scanner.can_watch):
             return set()
+        stored, lent = self._stored_paths(), self._loan.names
+        if len(stored) + len(lent) < LARGE:
+            return set()
+        below = {self.root + b"/" + name for name in {name.rpartition(b"/")[0] for name in lent} if name}
         found = {self.root}
-        for folder in {path.rpartition(b"/")[0] for path in paths}:
+        for folder in below | {path.rpartition(b"/")[0] for path in stored}:
             for above in lineage(folder):
                 if above in found or len(above) < len(self.root):
                     break
