@@ -37,6 +37,7 @@ def samples(mode, harness, repositories):
     elif mode == "turn":
         for repository in repositories:
             yield from turn.turns(harness, repository)
+        yield turn.after_thinking(harness, repositories[-1])
     elif mode == "command":
         for thinking in (0, 1):
             yield from ratios.first_command(harness, repositories[-1], thinking)

@@ -90,7 +90,7 @@ def _turns(rows, figure, end):
     cases, walls = _cases(rows), {}
     yield [
         f"Working turn, ms from launch to {end}",
-        *(f"{files:,} files, {use} use" for files, use in cases),
+        *(f"{files:,} files, {use}" for files, use in cases),
         "Runs",
         "Protections",
     ]

@@ -42,6 +42,16 @@ def turns(harness, repository):
     return [{"use": "first", **first}, {"use": "later", **later}]
 
 
+def after_thinking(harness, repository):
+    """A first use in which the model thinks before its first reply. That second is not counted."""
+    row = _work(harness, repository, thinking=1)
+    row |= {figure: row[figure] - 1000 for figure in ("wall_ms", "last_ms") if figure in row}
+    row["faults"] += undo_faults(harness, repository)
+    repository.reset()
+    harness.restore_home()
+    return {"use": "first, after thinking", **row}
+
+
 def undo_faults(harness, repository):
     """Speed counts only if the checkpoints were really taken."""
     if "undo" not in harness.settings:
@@ -69,9 +79,9 @@ def _plan(harness, folder):
     yield "write", harness.call("shell", command="python3 price_list.py > prices.txt"), []
 
 
-def _work(harness, repository):
+def _work(harness, repository, thinking=0):
     names, calls, expected = zip(*_plan(harness, repository.folder), strict=True)
-    script = Script(calls)
+    script = Script(calls, thinking)
     row = harness.run("work", repository.folder, script)
     found = faults(row, script, zip(names, expected, strict=True))
     found = found or _missing(harness, repository.folder, script)
