@@ -1,5 +1,7 @@
 """A session opens the same from a snapshot as from its whole log."""
 
+import os
+import runpy
 from contextlib import closing
 from pathlib import Path
 
@@ -165,3 +167,25 @@ async def test_it_is_erased_with_its_session(saved, user):
     assert snapshot.load(saved.store.database, saved.id)
     saved.store.delete(saved.id)
     assert not any(b"first answer" in file.read_bytes() for file in user.home.glob("roost.db*"))
+
+
+@pytest.mark.parametrize(
+    "module", ["core/history.py", "core/compaction.py", "core/journal.py", "protocol/messages.py"]
+)
+def test_an_update_that_keeps_the_version_number_reads_the_whole_log(store, monkeypatch, module):
+    session = store.sessions.create(Path())
+    live = opened(store, session)
+    for payload in (TurnStarted("go"), Outcome("stop")):
+        live.write(payload)
+    source = Path(snapshot.__file__).parents[1] / module
+    real = os.stat
+
+    def restarted():
+        return runpy.run_path(snapshot.__file__)["load"](store.database, session)
+
+    assert restarted()
+    monkeypatch.setattr(
+        os, "stat", lambda path, **how: real(__file__ if path == str(source) else path, **how)
+    )
+    assert restarted() is None
+    assert snapshot.load(store.database, session)  # this process still runs the old code

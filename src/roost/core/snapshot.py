@@ -1,8 +1,9 @@
 """A long session's fold, saved so that opening it reads only the events since.
 
-The log stays the truth: a snapshot that is damaged, or is another version's, is ignored and later replaced.
+The log stays the truth: a snapshot that is damaged, or was made by other code, is ignored and later replaced.
 """
 
+import os
 from binascii import crc32
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,17 @@ from roost.store.database import Database
 from roost.version import __version__
 
 _UNUSABLE = (StorageError, msgspec.MsgspecError, OverflowError, RecursionError, TypeError)
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_FOLD = (
+    "core/journal",
+    "core/history",
+    "core/compaction",
+    "core/omission",
+    "protocol/events",
+    "protocol/messages",
+)
+# An update may keep the version number. Taken now, since it may replace the files while this process runs.
+_CODE = [(it.st_mtime_ns, it.st_size) for it in (os.stat(f"{_PACKAGE}/{name}.py") for name in _FOLD)]
 
 
 class Snapshot(Struct):
@@ -43,4 +55,4 @@ def load(database: Database, session_id: str) -> Snapshot | None:
 
 
 def _checksum(data: bytes) -> int:
-    return crc32(data, crc32(__version__.encode()))
+    return crc32(data, crc32(f"{__version__} {_CODE}".encode()))
