@@ -7,12 +7,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import msgspec
 import psutil
 import pytest
 
+from roost.policy.paths import PathPolicy
 from roost.protocol.errors import ToolError
 from roost.tools.shell import plugin
 from roost.tools.shell.bash import Bash
@@ -260,3 +262,25 @@ async def test_folders_are_listed_while_the_model_thinks(open_session, user, lis
             await asyncio.sleep(0.01)
     await run(session, "true")
     assert listed.count(str(user.work / ".git")) == 1
+
+
+async def test_looking_ahead_never_brings_back_rules_that_were_replaced(open_session, user, monkeypatch):
+    user.write(".git/HEAD", "")
+    session, stricter = (await open_session()).ctx.session, (await open_session(settings=DENY)).ctx.session
+    session.gate.reconfigure(session.config)
+    compiling, replaced, done = threading.Event(), threading.Event(), threading.Event()
+
+    def slowly(*given):
+        paths = PathPolicy(*given)
+        compiling.set()
+        replaced.wait(30)
+        return paths
+
+    monkeypatch.setattr("roost.policy.gate.PathPolicy", slowly)
+    monkeypatch.setattr("roost.core.confinement.look_ahead", lambda *given: done.set())
+    session.plugins.get(plugin.HeadStart)._begin("full")
+    assert compiling.wait(30)
+    session.gate.reconfigure(stricter.config)
+    replaced.set()
+    assert done.wait(30)
+    assert session.gate.paths.denied(user.work / "conf/private.txt")

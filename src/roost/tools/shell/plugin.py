@@ -3,10 +3,12 @@
 import asyncio
 import threading
 from contextlib import suppress
+from copy import copy
 from importlib import import_module
 
 from roost.core.context import Context
 from roost.core.plugin import Plugin, PreparedCall
+from roost.policy.gate import Gate
 from roost.protocol.effects import Confinement, Run
 from roost.protocol.errors import RoostError
 from roost.protocol.events import Outcome
@@ -50,15 +52,15 @@ class HeadStart(Plugin):
 
     def _begin(self, confinement: Confinement | None) -> None:
         self._begun = True
-        threading.Thread(target=self._prepare, args=(confinement,), daemon=True).start()  # no exit waits
+        gate = copy(self.session.gate)  # or the thread could put back rules that were replaced meanwhile
+        threading.Thread(target=self._prepare, args=(gate, confinement), daemon=True).start()  # no exit waits
 
-    def _prepare(self, confinement: Confinement | None) -> None:
+    def _prepare(self, gate: Gate, confinement: Confinement | None) -> None:
         """It only fills caches. The command does each step again, and reports what fails."""
         from roost.core.confinement import look_ahead
 
         for name in ("core.foreground", "workspace.spawn", "workspace.sandbox.forwarding"):
             import_module(f"roost.{name}")
-        gate = self.session.gate
         with suppress(OSError, RoostError):
             # Judging a command loads the parser and tries the sandbox.
             look_ahead(gate.paths, confinement or gate.judge("bash", [Run("ls")]).confinement)
