@@ -1,5 +1,6 @@
 import os
 import random
+import sys
 from fnmatch import fnmatchcase
 
 import pytest
@@ -208,3 +209,14 @@ async def test_ignore_files_count_from_above_a_repository_and_from_deep_inside(s
     assert await rows(session, "glob", pattern="*.py") == ["a.py", IGNORED]
     assert await rows(session, "grep", pattern="x", type="py") == ["a.py:1:x", IGNORED]
     assert await rows(session, "grep", pattern="x", glob="*.md") == ["b.md:1:x"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a name cannot end in a dot there")
+@pytest.mark.parametrize(
+    ("pattern", "found"), [("{a,}", ["a"]), ("a.", ["a."]), ("a*", ["a", "a."]), ("a?", ["a."])]
+)
+async def test_names_that_ripgreps_types_cannot_express_are_found(session, user, pattern, found):
+    for name in ("a", "a.", "b"):
+        user.write(name, "x\n")
+    assert await rows(session, "glob", pattern=pattern) == found
+    assert await rows(session, "grep", pattern="x", glob=pattern, files_only=True) == found

@@ -174,7 +174,10 @@ async def find_lines(ctx: Context, path: Path, query: Grep) -> str:
 def _types(pattern: Pattern) -> list[str]:
     """Lets ripgrep pass over most other files. Its own globs would override the ignore files."""
     names = pattern.loose_names
-    return [*(f"--type-add=wanted:{name}" for name in names), "--type=wanted"] if names else []
+    # It refuses an empty glob, and no type covers a name that ends in a dot.
+    if not names or any(name[-1:] in ("", ".", "*") for name in names):
+        return []
+    return [*(f"--type-add=wanted:{name}" for name in names), "--type=wanted"]
 
 
 async def _search(
