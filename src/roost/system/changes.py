@@ -13,7 +13,7 @@ from roost.system import LINUX
 from roost.system.mounts import doubtful_mounts
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 2, 4, 8, 0x40, 0x80, 0x100, 0x200
-_UNMOUNT, _OVERFLOW, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = 0x2000, 0x4000, 1 << 24, 1 << 25, 1 << 30
+_OVERFLOW, _WATCH_ENDED, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = 0x4000, 0x8000, 1 << 24, 1 << 25, 1 << 30
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
 _EVENT = struct.Struct("iIII")  # the watch, the kind, a cookie, and the length of the name that follows
 _SHARE = 8  # the user's editor needs watches too, so a tree gets an eighth of those allowed
@@ -58,7 +58,8 @@ class Changes:
                 watch, kind, _, length = _EVENT.unpack_from(events, at)
                 at += _EVENT.size + length
                 # What happens to a whole folder is not told of the files in it.
-                if kind & (_OVERFLOW | _UNMOUNT) or (kind & _IS_FOLDER and not kind & (_CREATE | _DELETE)):
+                whole = kind & _WATCH_ENDED or (kind & _IS_FOLDER and not kind & (_CREATE | _DELETE))
+                if whole or kind & _OVERFLOW:
                     raise OSError(errno.ESTALE, "changes went untold")
                 if name := events[at - length : at].rstrip(b"\0"):
                     changed.add(self._folders[watch] + b"/" + name)

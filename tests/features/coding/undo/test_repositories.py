@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
@@ -13,7 +14,7 @@ from roost.features.coding.undo import loan, plugin, versions, worker
 from tests.features.coding.undo.trees import picture, texts
 from tests.support.endpoint import call, say
 from tests.support.staging import git
-from tests.support.user import until
+from tests.support.user import ROOST, until
 
 
 @pytest.fixture
@@ -164,6 +165,24 @@ async def test_a_sparse_checkout_is_covered_beyond_its_cone(user, session, shell
     await shell("rm in/a; mkdir out; echo new > out/b")
     await session.command("/undo")
     assert files(user) == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a folder's mode does not stop reads")
+@pytest.mark.parametrize("mode", [0o000, 0o100])
+def test_the_files_of_a_folder_that_a_command_opens_are_not_new(user, endpoint, commit, mode):
+    for name in ("a", "data/deep/tracked"):
+        user.write(name, "old")
+    commit()
+    user.write("data/base", "mine")
+    before = files(user)
+    (user.work / "data").chmod(mode)
+    endpoint.play(call("bash", command="chmod 755 data; rm a"), say("ok"))
+    bound_by_modes = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    command = [*bound_by_modes, ROOST, "run", "--yes", "go"]
+    subprocess.run(command, cwd=user.work, env=user.env, input=b"", capture_output=True, check=True)
+    assert not (user.work / "a").exists()
+    user.run("undo")
+    assert files(user).keys() == before.keys()
 
 
 async def test_a_file_whose_object_was_lost_is_named_and_left(user, session, shell, commit):

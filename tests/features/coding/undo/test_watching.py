@@ -1,5 +1,6 @@
 """A large tree is watched during a turn, and that finds all that a scan would."""
 
+import itertools
 import os
 import random
 import shutil
@@ -52,6 +53,77 @@ async def test_a_flood_of_changes_is_scanned_for(user, session, shell, scans):
     )
     await session.command("/undo")
     assert texts(user.work) == {"a": "old", "b": ""}
+
+
+@pytest.fixture
+def credited(user, scans, monkeypatch):
+    """Runs a function as a command, and gives the names that the command is credited with."""
+    monkeypatch.setattr(tree, "_FEW_FILES", 0)
+    monkeypatch.setattr(versions, "SETTLE_SECONDS", -1)
+    root, numbers = os.fsencode(user.work), itertools.count()
+
+    def run(command):
+        with tracker.hold({root}):
+            turn = tracker.store.begin(str(next(numbers)), "session", root)
+            tracker.before_commands(turn)
+            command()
+            tracker.after_commands(tracker.store.turn(turn.id))
+            tracker.end(turn)
+            return [turn.label(change.path) for change in tracker.store.changes(turn)]
+
+    with closing(Tracker(user.home)) as tracker:
+        yield run
+
+
+def test_a_workspace_that_is_made_anew_is_watched_anew(user, credited, monkeypatch):
+    monkeypatch.setattr(os.path, "samestat", lambda *_: True)  # the new folder may get the old one's inode
+    user.write("a", "old")
+    credited(lambda: None)
+    shutil.rmtree(user.work)
+    user.write("mine", "1")
+    assert credited(lambda: user.write("b", "new")) == ["b"]
+
+
+def test_a_tracked_file_in_an_ignored_folder_is_watched_after_a_rebuild(user, credited):
+    def build(text):
+        shutil.rmtree(user.work / "dist", ignore_errors=True)
+        user.write("dist/a", text)
+
+    build("1")
+    git(user, "init", "-q")
+    git(user, "add", ".")
+    user.write(".gitignore", "dist\n")
+    assert credited(lambda: build("22")) == ["dist/a"]
+    assert credited(lambda: user.write("dist/a", "333")) == ["dist/a"]
+
+
+def test_what_an_interrupted_scan_indexed_is_watched(user, credited, monkeypatch):
+    user.write("new/a", "old")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(versions, "_read", lambda *_: 1 / 0)
+        credited(lambda: None)
+    assert credited(lambda: user.write("new/a", "changed")) == ["new/a"]
+
+
+def test_a_folder_whose_last_file_is_gone_is_still_watched(user, credited, monkeypatch):
+    monkeypatch.setattr(versions, "SETTLE_SECONDS", 60)
+    old = user.write("folder/a", "old")
+    credited(lambda: None)
+    monkeypatch.setattr(tree, "_FEW_FILES", 100)
+    credited(old.unlink)
+    user.write(".gitignore", "")  # so that the tree is scanned again
+    assert credited(lambda: user.write("folder/b", "new")) == ["folder/b"]
+
+
+@pytest.mark.parametrize("target", ["a", "other"])
+def test_a_folder_that_becomes_a_link_loses_its_files(user, credited, target):
+    def command():
+        shutil.rmtree(user.work / "a")
+        (user.work / "a").symlink_to(target)
+
+    user.write("a/b", "old")
+    user.write("other/b/c", "old")
+    assert credited(command) == ["a", "a/b"]
 
 
 def meddle(root, chance):

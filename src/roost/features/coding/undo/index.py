@@ -47,12 +47,19 @@ class Index:
     def forget(self) -> None:
         (self.folder / "index").unlink(missing_ok=True)
 
-    def compare(self) -> tuple[set[bytes], set[bytes]]:
-        """The entries that were touched or are gone, and the files and folders that it does not hold."""
+    def compare(self) -> tuple[set[bytes], set[bytes], bool]:
+        """The entries that were touched or are gone, and the files and folders that it does not hold.
+
+        Also whether git complained, which is all that it does about a folder that it cannot enter.
+        """
         with ThreadPoolExecutor(1) as pool:
-            others = pool.submit(self.git, "ls-files", "-z", "--others", "--directory")
-            touched = self.git("diff-files", "-z", "--name-only", "--relative", "--", ".")
-        return self._paths(touched), self._paths(others.result())
+            listing = pool.submit(self._run, "ls-files", "-z", "--others", "--directory")
+            touched = self._run("diff-files", "-z", "--name-only", "--relative", "--", ".")
+        others = listing.result()
+        return self._paths(touched.stdout), self._paths(others.stdout), bool(touched.errors or others.errors)
+
+    def entries(self) -> set[bytes]:
+        return self._paths(self.git("ls-files", "-z"))
 
     def ignored(self, paths: set[bytes]) -> set[bytes]:
         """By the workspace's own files. A repository around it may ignore all of it."""
@@ -67,6 +74,9 @@ class Index:
             self.git("update-index", *flags, stdin=self._names(sorted(present)))
 
     def git(self, *arguments: str, stdin: bytes = b"", top: bytes = b"") -> bytes:
+        return self._run(*arguments, stdin=stdin, top=top).stdout
+
+    def _run(self, *arguments: str, stdin: bytes = b"", top: bytes = b"") -> subprocesses.Completed:
         environ = {
             **vital_variables(),
             "PATH": os.environ.get("PATH", os.defpath),
@@ -79,7 +89,7 @@ class Index:
         )
         if done.code not in (0, 1):  # 1: nothing is ignored
             raise RoostError(f"git failed: {done.errors}")
-        return done.stdout
+        return done
 
     def _names(self, paths: Iterable[bytes]) -> bytes:
         # The leading "./" keeps a name that starts with a colon from being read as a pattern.

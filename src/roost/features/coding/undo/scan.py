@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from roost.features.coding.undo.index import Index
+from roost.features.coding.undo.store import lineage
 from roost.features.coding.undo.versions import behind_links, status_of
 from roost.protocol.errors import RoostError
 from roost.system import LINUX
@@ -26,6 +27,10 @@ def is_folder(path: bytes) -> bool:
     return os.path.isdir(path) and not is_link(path)
 
 
+def _is_closed(path: bytes) -> bool:
+    return is_folder(path) and not os.access(path, os.R_OK | os.X_OK)
+
+
 class Scanner:
     def __init__(self, index: Index, home: Path) -> None:
         self._index, self._home = index, os.fsencode(home.resolve())
@@ -37,7 +42,7 @@ class Scanner:
         """Given the indexed folders before a survey, it is told of each later change."""
         self.close()
         try:
-            for folder in folders:
+            for folder in sorted(folders):  # each after its parent, which tells if it comes too late
                 self._changes = self._changes or Changes(self._index.root)
                 self._changes.watch(folder)
         except OSError:
@@ -46,8 +51,12 @@ class Scanner:
 
     def survey(self) -> Survey:
         """Of the whole tree."""
-        touched, others = self._index.compare()
-        return self._walk(Survey(touched), {*others, *filter(is_folder, touched)})
+        touched, others, complained = self._index.compare()
+        found = Survey(touched)
+        if complained:
+            self._add_unreachable(found)
+        replaced = {*filter(is_folder, touched)}
+        return self._walk(found, others | (replaced - behind_links(replaced)))
 
     def update(self, is_known: Callable[[bytes], bool]) -> Survey | None:
         """The last survey, with what has changed since. None unless the system can tell all of that."""
@@ -69,6 +78,15 @@ class Scanner:
             self._changes.close()
             self._changes = None
 
+    def _add_unreachable(self, found: Survey) -> None:
+        """What a closed folder hides must not count as new later. What a looping link hides is gone."""
+        entries, root = self._index.entries(), self._index.root
+        parents = set(map(os.path.dirname, entries))
+        folders = {each for parent in parents for each in lineage(parent) if len(each) > len(root)}
+        found.ignored.update(filter(_is_closed, folders))
+        links = tuple(folder + SEPARATOR for folder in folders if is_link(folder))
+        found.suspects.update(path for path in entries if path.startswith(links))
+
     def _walk(self, found: Survey, level: set[bytes]) -> Survey:
         """New folders are walked here, since git would stop at a nested repository."""
         while level:
@@ -78,7 +96,7 @@ class Scanner:
             for path in wanted:
                 if not is_folder(path):
                     found.suspects.add(path)
-                elif os.access(path, os.R_OK | os.X_OK):
+                elif not _is_closed(path):
                     found.folders.add(path)
                     self._watch(path)
                     level.update(path + SEPARATOR + name for name in os.listdir(path) if name != b".git")

@@ -191,7 +191,9 @@ class Tree:
         return self._loan.lends(path) if (version := self._stored(path)) is None else version != ABSENT
 
     def _stored_paths(self) -> list[bytes]:
-        return [path for (path,) in self._db.execute("SELECT path FROM files WHERE tree = ?", (self.id,))]
+        """With the loan's, these are all that the index can hold."""
+        sql = "SELECT path FROM files WHERE tree = ?1 UNION SELECT path FROM unread WHERE tree = ?1"
+        return [path for (path,) in self._db.execute(sql, (self.id,))]
 
     def _folders(self, watch: bool) -> set[bytes]:
         """Those to watch."""
