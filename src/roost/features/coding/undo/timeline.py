@@ -27,6 +27,7 @@ from roost.store.store import Store
 
 T = TypeVar("T")
 Show = Callable[[Restored], None]
+_EVENTS = (TurnStarted, HistoryRewound, CheckpointStarted, FilesChanged, Restored)  # what a timeline reads
 _FILES_TOLD = 40
 _DROPPED = "That turn's checkpoint has been dropped or lost, so its files cannot be restored."
 _NOTHING = {"undo": "Nothing to undo: no turn's changes to files are in place.", "redo": "Nothing to redo."}
@@ -123,7 +124,7 @@ class Timeline:
 
     def __init__(self, store: Store, session_id: str, journal: Journal) -> None:
         self._home, self._session_id, self._journal = store.home, session_id, journal
-        self._log = list(store.log.read(session_id))
+        self._log = list(store.log.of_type(session_id, *(kind.TYPE for kind in _EVENTS)))
         starts = turn_starts(self._log)
         self.turns = len(starts)
         self._numbers = {  # each checkpoint's turn, in order; a turn that outlived a process has several
