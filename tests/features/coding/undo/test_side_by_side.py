@@ -25,6 +25,10 @@ async def test_a_folder_is_worked_in_while_another_is_held_up(
             assert release.wait(60)
         return real(*arguments)
 
+    endpoint.play(call("bash", command="touch notes"), say("ok"))
+    await (await open_session()).send()  # a folder around both, which is at rest by now
+    around = user.work
+    user.work = around / "busy"
     user.write("a", "old")
     first, busy = await open_session(), user.work
     endpoint.play(call("bash", command="rm a"), say("ok"))
@@ -34,7 +38,7 @@ async def test_a_folder_is_worked_in_while_another_is_held_up(
     work = asyncio.create_task(first.command("/undo") if slow == "undo" else first.send())
     assert await asyncio.to_thread(reached.wait, 60)
 
-    user.work = user.root / "other"
+    user.work = around / "other"
     user.write("b", "old")
     second = await open_session()
     endpoint.play(call("write_file", path="c", content="1"), call("bash", command="rm b"), say("ok"))

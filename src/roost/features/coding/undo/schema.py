@@ -43,6 +43,7 @@ _STEPS = (
         tree INTEGER PRIMARY KEY REFERENCES trees ON DELETE CASCADE,
         top BLOB, names BLOB, ids BLOB, modes BLOB, sizes BLOB
     );
+    CREATE INDEX busy_turns ON turns (root) WHERE state IN ('open', 'undoing', 'redoing');
     """,
 )
 

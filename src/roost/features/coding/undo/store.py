@@ -112,13 +112,10 @@ class Checkpoints:
             raise StorageError(f"Cannot use the checkpoints in {self._folder}: {error}.{advice}") from None
 
     def roots_of(self, root: bytes, paths: Iterable[bytes] = ()) -> set[bytes]:
-        """The folders that work in `root` on these files concerns."""
+        """The folders that work in `root` on these files concerns: it, and busy ones around the files."""
         above = {each for folder in set(map(os.path.dirname, paths)) for each in lineage(folder)}
-        return (
-            {root, *(other for (other,) in self.db.execute("SELECT root FROM trees") if other in above)}
-            if above
-            else {root}
-        )
+        busy = self.db.execute("SELECT root FROM turns WHERE state IN ('open', 'undoing', 'redoing')")
+        return {root, *(other for (other,) in busy if other in above)}
 
     def turn(self, turn_id: str) -> Turn | None:
         return next(iter(self.turns("id = ?", turn_id)), None)
