@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 from roost.features.coding.undo import loan, plugin, versions, worker
+from roost.features.coding.undo.store import Checkpoints
 from tests.features.coding.undo.trees import picture, texts
 from tests.support.endpoint import call, say
 from tests.support.staging import git
@@ -232,3 +233,22 @@ async def test_a_large_repository_is_borrowed_while_the_model_thinks(
     await session.send()
     await session.command("/undo")
     assert [(user.work / name).read_text() for name in "ab"] == ["mine\n", "old"]
+
+
+async def test_checkpoints_deleted_while_the_model_thinks_do_not_cost_the_turn_its_undo(
+    user, session, endpoint, commit, monkeypatch
+):
+    def think(request):
+        until(lambda: linked(user))
+        with closing(store := Checkpoints(user.home)), store.hold([os.fsencode(user.work)]):
+            shutil.rmtree(user.home / "checkpoints")
+        return call("bash", command="rm a")
+
+    monkeypatch.setattr(worker, "LARGE", 0)
+    monkeypatch.setattr(plugin, "_THINKING_SECONDS", 0)
+    user.write("a", "old")
+    commit()
+    endpoint.play(think, say("ok"))
+    await session.send()
+    await session.command("/undo")
+    assert (user.work / "a").read_text() == "old"

@@ -78,8 +78,17 @@ class Checkpoints:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         with self._explained():
             self.db = sqlite3.connect(self._folder / "v1.db", timeout=_BUSY_SECONDS)
+        self._opened = os.stat(self._folder / "v1.db")
         self.db.execute("PRAGMA foreign_keys = ON")
         self.versions = Versions(self.db)
+
+    @property
+    def is_deleted(self) -> bool:
+        """Then what is written to `db` is lost when it is closed."""
+        try:
+            return not os.path.samestat(self._opened, os.stat(self._folder / "v1.db"))
+        except FileNotFoundError:
+            return True
 
     @contextmanager
     def hold(self, roots: Iterable[bytes] = (), *, wait: bool = True) -> Iterator[None]:

@@ -37,9 +37,16 @@ class Worker:
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(lambda: work(self._open()))))
 
     def close(self) -> None:
-        self._thread.submit(lambda: self._tracker.close() if self._tracker else None)
+        self._thread.submit(self._close)
         self._thread.shutdown(wait=False)
 
     def _open(self) -> Tracker:
+        if self._tracker and self._tracker.store.is_deleted:
+            self._close()
         self._tracker = self._tracker or Tracker(self._home)
         return self._tracker
+
+    def _close(self) -> None:
+        tracker, self._tracker = self._tracker, None
+        if tracker:
+            tracker.close()
