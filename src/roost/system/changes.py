@@ -7,6 +7,7 @@ The other systems' services, and the watchers built on them, report after a dela
 import errno
 import os
 import struct
+import sys
 from pathlib import Path
 
 from roost.system import LINUX
@@ -17,6 +18,10 @@ _OVERFLOW, _WATCH_ENDED, _ONLY_FOLDER, _NO_FOLLOW, _IS_FOLDER = 0x4000, 0x8000, 
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
 _EVENT = struct.Struct("iIII")  # the watch, the kind, a cookie, and the length of the name that follows
 _SHARE = 8  # the user's editor needs watches too, so a tree gets an eighth of those allowed
+if sys.platform == "linux":
+    _QUEUE_FLAGS = os.O_NONBLOCK | os.O_CLOEXEC
+else:
+    _QUEUE_FLAGS = 0
 
 
 class Changes:
@@ -33,7 +38,7 @@ class Changes:
         self._limit = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // _SHARE
         self._root, self._root_status = root, os.stat(root)
         self._folders: dict[int, bytes] = {}
-        self._queue = open(self._checked(self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)), "rb", 0)  # noqa: SIM115
+        self._queue = open(self._checked(self._libc.inotify_init1(_QUEUE_FLAGS)), "rb", 0)  # noqa: SIM115
 
     def watch(self, folder: bytes) -> None:
         """Its own entries, not those of the folders in it."""
