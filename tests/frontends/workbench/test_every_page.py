@@ -110,6 +110,7 @@ def test_every_page_is_accessible_plainly_worded_and_fits_a_phone(bench, user, e
             page.get_by_role("main").get_by_role("button", name=re.compile("^(Add|New|Import) ")).all()
         ):
             opener.click()
+            page.evaluate(SETTLE)  # a dialog opens a frame after the click
             if page.get_by_role("dialog").count():
                 dialogs += 1
                 check(bench, page, f"{name} dialog")

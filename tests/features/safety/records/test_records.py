@@ -70,8 +70,15 @@ async def test_a_step_writes_to_the_trace_once_and_to_the_audit_log_first(
     monkeypatch.setattr(
         lines.LineFile, "_write", lambda self, line: written.append((self.path, line)) or write(self, line)
     )
+
+    def once_traced(requests, reply):
+        """The model works until its request is in the trace."""
+        return lambda _: (
+            until(lambda: sum(b"model.request" in line for _, line in written) == requests) and reply
+        )
+
     user.write("f", "text")
-    endpoint.play(call("read_file", path="f"), say("ok"))
+    endpoint.play(once_traced(1, call("read_file", path="f")), once_traced(2, say("ok")))
     await session.send()
     at = next(n for n, (path, _) in enumerate(written) if path.name == "audit.jsonl")
     step = ["model.response", "permission.decision", "tool.started", "tool.completed", "model.request"]
