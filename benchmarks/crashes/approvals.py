@@ -31,6 +31,7 @@ class Asked:
     verb: str  # how it will be answered
     request_id: str | None = None
     answered: bool = False
+    in_doubt: bool = False  # its answer was killed, and does not show yet
 
 
 def next_step(request):
@@ -55,7 +56,8 @@ def play(trial):
                 trial.count("daemon", "a run waits")
                 look(trial, runs)
             if daemon.ended() or way == "command is killed":
-                answer_killed(trial, runs, run)
+                if not run.answered:
+                    answer_killed(trial, run)
                 trial.watch(daemon, lambda: at_rest(trial))
             else:
                 with trial.aiming(f"daemon after {run.verb}", daemon):
@@ -100,12 +102,13 @@ def answer(trial, run, way):
         run.answered = bool(trial.run(run.verb, run.request_id))
 
 
-def answer_killed(trial, runs, run):
+def answer_killed(trial, run):
     process = trial.attempt("answer", run.verb, run.request_id)
     if process.killed:
         stored = not is_waiting(trial, run)
         trial.count(run.verb, "answer stored" if stored else "answer not stored")
         run.answered = stored or bool(process.stdout)
+        run.in_doubt = not run.answered
     else:
         run.answered = bool(process.succeeded())
 
@@ -129,6 +132,8 @@ def look(trial, runs):
     effects = Counter((trial.work / "effects").read_text().split())
     for mark, run in runs.items():
         listed = inbox.get(run.session_id)
+        # A commit that is killed on its way to the disk shows only once SQLite recovers its log.
+        run.answered |= run.in_doubt and not listed
         if run.answered:
             assert not listed, f"it asks again after {run.verb}"
         else:

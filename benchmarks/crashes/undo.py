@@ -36,6 +36,7 @@ def play(trial):
         if (now := snapshot(trial.work)) != versions[-1]:
             versions.append(now)
     if len(versions) == 1:
+        trial.run("sessions")  # the home must open, even if the kill came before it had a database
         return
     positions, repository = {len(versions) - 1}, snapshot(trial.work / ".git")
     for number in range(MOVES):
