@@ -37,7 +37,7 @@ class Processes:
 
     @property
     def lifeline(self) -> tuple[int, int]:
-        """A pipe that ends once Roost has died and its commands can change nothing more."""
+        """A pipe for after Roost's death: a line when its commands are suspended, its end at theirs."""
         self._lifeline = self._lifeline or os.pipe()
         return self._lifeline
 

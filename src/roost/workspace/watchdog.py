@@ -9,11 +9,11 @@ from roost.system import groups, pipes
 
 # Each line replaces the list of groups. The input ends when Roost does, however that happens.
 # A shell waits in far less memory than Python, which starts only if there is work for it.
-# It closes its output once no command can write: when they are suspended, or, if one was
-# just starting and so is in no known group, when they have been ended.
-_SCRIPT = """state= groups=; while read -r word line; do state=$word groups=$line; done
+# It prints a line once the commands are suspended, unless one was just starting and so is in no known
+# group. It closes its output once they have ended. Nobody need be reading.
+_SCRIPT = """trap '' PIPE; state= groups=; while read -r word line; do state=$word groups=$line; done
 for group in $groups; do kill -s STOP -- "-$group"; done
-[ "$state" = starting ] || exec >/dev/null; "$@" $groups; exec >/dev/null"""
+[ "$state" = starting ] || echo; "$@" $groups; exec >/dev/null"""
 
 
 class Watchdog:

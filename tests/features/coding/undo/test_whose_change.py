@@ -100,6 +100,20 @@ def test_the_users_work_after_a_crash_stays(user, endpoint):
     assert texts(user.work) == {"gone": "old", "edited": "mine", "made": "mine"}
 
 
+def test_what_a_command_writes_as_a_crash_ends_it_is_named_and_can_be_forced_back(user, endpoint):
+    user.write("report", "old")
+    last_words = "trap 'sleep 0.05; echo stopped >> report; exit' TERM"
+    endpoint.play(call("bash", command=f"{last_words}; echo half > report; echo 1 > theirs; sleep 20 & wait"))
+    process = user.spawn("run", "--yes", "go")
+    until(lambda: texts(user.work).get("theirs"))
+    process.kill()
+    until(lambda: "stopped" in texts(user.work)["report"] and not list(user.home.glob("checkpoints/*.pulse")))
+    assert "report: perhaps changed after the crash" in user.run("undo", code=1).stdout
+    assert texts(user.work) == {"report": "half\nstopped\n"}
+    user.run("undo", "--force")
+    assert texts(user.work) == {"report": "old"}
+
+
 def test_after_a_power_cut_a_removal_is_not_guessed_at(user, endpoint, monkeypatch):
     process = killed_turn(user, endpoint)
     (pulse,) = user.home.glob("checkpoints/*.pulse")

@@ -5,6 +5,7 @@ last beat stands in for that, as it always does on Windows.
 """
 
 import os
+import stat
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from roost.system.files import open_movable
 
 BEAT_SECONDS = 0.2
 _AFTER_LAST_BEAT = int(2e9 * BEAT_SECONDS) if WINDOWS else 0  # in nanoseconds: it may have lived that long
+_MOST_TO_END = 5 * 10**9  # nanoseconds from a crash until its commands are gone
 
-# The input ends when Roost has died and its commands have stopped. The lock lasts until the time is
-# written; then the turn is closed.
-_SCRIPT = 'read -r _; echo; exec "$@" >/dev/null'
+# The input has a line once Roost has died and its commands are suspended, and ends once they have ended.
+# The file's modification time keeps the first, and its change time the second. Then the turn is closed.
+_SCRIPT = 'read -r _; echo; exec >/dev/null; read -r _; chmod a-w "$0"; exec "$@"'
 
 
 def pulse_file(home: Path, turn_id: str) -> Path:
@@ -36,6 +38,17 @@ def time_of_death(home: Path, turn_id: str) -> int | None:
         return 0
 
 
+def end_of_commands(home: Path, turn_id: str) -> int:
+    """In nanoseconds: until when a dead turn's commands could write. 0 if they died with the machine."""
+    try:
+        status = os.stat(pulse_file(home, turn_id))
+    except FileNotFoundError:
+        return 0
+    if not status.st_size:
+        return 0
+    return status.st_mtime_ns + _MOST_TO_END if status.st_mode & stat.S_IWUSR else status.st_ctime_ns
+
+
 class Pulse:
     def __init__(self, home: Path, turn_id: str, lifeline: int) -> None:
         self._path = path = pulse_file(home, turn_id)
@@ -45,7 +58,7 @@ class Pulse:
             locks.lock(file)
             if not WINDOWS:
                 closer = subprocesses.python_module("roost.features.coding.undo.tracker", str(home))
-                command = ["/bin/sh", "-c", _SCRIPT, "sh", *closer]
+                command = ["/bin/sh", "-c", _SCRIPT, str(path), *closer]
                 shell = subprocesses.detach(command, cwd="/", stdin=lifeline, stdout=file)
                 stack.enter_context(shell)
                 stack.callback(shell.kill)

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roost.features.coding.undo.pulse import pulse_file, time_of_death
+from roost.features.coding.undo.pulse import end_of_commands, pulse_file, time_of_death
 from roost.features.coding.undo.scan import Survey
 from roost.features.coding.undo.store import DOUBTFUL, Change, Checkpoints, Turn, lineage
 from roost.features.coding.undo.tree import Tree
@@ -194,11 +194,13 @@ class Tracker:
                     self._credit(watcher.turn, change, watcher.died)
 
     def _credit(self, turn: Turn, change: Change, died: int | None) -> None:
-        if died is not None and _changed_at(change.path) > died:
+        if died is not None and (changed := _changed_at(change.path)) > died:
             if died and change.new != ABSENT:
-                return
+                if changed > end_of_commands(self.store.home, turn.id):
+                    return
+                change = replace(change, caveat=DOUBTFUL)  # a command may write as it is ended
             # A removal has only its folder's time, which any later change in that folder moves too.
-            if time.time_ns() - died > _PROMPT_NS:
+            elif time.time_ns() - died > _PROMPT_NS:
                 change = replace(change, caveat=DOUBTFUL)
         self.store.credit(turn, change)
 
