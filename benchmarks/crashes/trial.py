@@ -15,6 +15,7 @@ from tests.support.user import User, until
 PATIENCE = 120  # seconds; only a hang takes this long
 STREAK = 12  # then the work is left alone once, in case it takes more steps than were counted
 DELAYS = (0, 0, 0.001, 0.01)  # the most seconds from the chosen step to the kill
+DOUBT = "perhaps changed after the crash; left as it is"
 
 
 class Bench:
@@ -53,6 +54,15 @@ class Trial(User):
         process = self.process(*args).start()
         process.ended(wait=True)
         return process if code is None else process.succeeded()
+
+    def settle_doubts(self, undo):
+        """An undo may stop at a file written as a crash's commands ended. The user knows it is not theirs."""
+        reasons = {each["reason"] for result in undo.shown for each in result.get("conflicts", ())}
+        return self.run("undo", "--force", "--json") if undo.returncode == 1 and reasons == {DOUBT} else undo
+
+    def move(self, action):
+        """An undo or redo that is left alone."""
+        self.settle_doubts(self.run(action, "--json", code=None)).succeeded()
 
     def attempt(self, work, *args, stdin="", within=1):
         """A command that is killed, unless it ends first."""

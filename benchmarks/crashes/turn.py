@@ -63,7 +63,7 @@ def play(trial):
     check_calls(effects(trial), saved, trial.endpoint.last, notices)
     for _ in range(trial.landed.total() + 1):  # each process had a turn of its own
         if snapshot(trial.work) != before:
-            trial.run("undo")
+            trial.move("undo")
     assert_same(snapshot(trial.work), before, "undo did not bring the folder back")
 
 

@@ -16,6 +16,7 @@ SETTLED = 1.2  # seconds; a checkpoint copies a newer file, and would never rely
 MOVES = 12
 LEFTOVER = ".roost-undo.tmp"  # which a killed undo may leave
 SCRIPT = """
+trap 'echo stopped >> committed/3.txt; exit' TERM
 for folder in committed modified untracked; do
   for file in $folder/[0-3].txt; do echo turn {0} >> $file; done
 done
@@ -50,7 +51,7 @@ def play(trial):
     for action, end in (("redo", versions[-1]), ("undo", versions[0])):
         for _ in versions:
             if snapshot(trial.work) != end:
-                trial.run(action)
+                trial.move(action)
         assert_same(snapshot(trial.work), end, f"repeating {action} did not finish it")
     assert_same(snapshot(trial.work / ".git"), repository, "the repository was changed")
     edit_after_a_kill(trial, versions)
@@ -111,6 +112,7 @@ def move(trial, action, versions, positions):
     """The positions that the folder can be in afterwards. There must be one that fits its files."""
     command, typed = ("chat", "/rewind\n") if action == "rewind" else (action, "")
     process = trial.attempt(action, command, "--json", stdin=typed)
+    process = trial.settle_doubts(process) if action == "undo" else process
     now, possible = snapshot(trial.work), set()
     for start in positions:
         goal = math.floor(start) + 1 if action == "redo" else math.ceil(start) - 1
