@@ -11,7 +11,7 @@ from pathlib import Path
 
 from roost import subprocesses
 from roost.system import WINDOWS, locks
-from roost.system.files import open_movable
+from roost.system.files import changed_at, open_movable
 
 BEAT_SECONDS = 0.2
 _AFTER_LAST_BEAT = int(2e9 * BEAT_SECONDS) if WINDOWS else 0  # in nanoseconds: it may have lived that long
@@ -46,7 +46,7 @@ def end_of_commands(home: Path, turn_id: str) -> int:
         return 0
     if not status.st_size:
         return 0
-    return status.st_mtime_ns + _MOST_TO_END if status.st_mode & stat.S_IWUSR else status.st_ctime_ns
+    return status.st_mtime_ns + _MOST_TO_END if status.st_mode & stat.S_IWUSR else changed_at(status)
 
 
 class Pulse:
