@@ -10,11 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from http.client import parse_headers
 from pathlib import Path
 from statistics import median
 
 ROOST = str(Path(sys.executable).with_name("roost"))
-REPLY = b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n"  # ends the run at once
+REPLY = b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"  # ends the run at once
 
 
 def make_home(folder, port, skills, servers):
@@ -44,16 +45,14 @@ def make_home(folder, port, skills, servers):
 def first_request(listener, environ):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     start = time.perf_counter()
-    with (
-        subprocess.Popen(
-            [ROOST, "run", "Hello"], cwd=Path(environ["HOME"], "work"), env=environ, **quiet
-        ) as run,
-        listener.accept()[0] as connection,
-    ):
-        connection.recv(1)
-        elapsed = time.perf_counter() - start
-        connection.sendall(REPLY)
-        run.wait()
+    command, method = [ROOST, "run", "Hello"], b""
+    with subprocess.Popen(command, cwd=Path(environ["HOME"], "work"), env=environ, **quiet):
+        while method != b"POST":  # Roost first asks the server about its models
+            with listener.accept()[0] as connection, connection.makefile("rb") as request:
+                method = request.readline().split()[0]
+                elapsed = time.perf_counter() - start
+                request.read(int(parse_headers(request).get("Content-Length", 0)))
+                connection.sendall(REPLY)
     return elapsed * 1000
 
 
