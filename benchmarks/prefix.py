@@ -8,13 +8,11 @@ cache's order: tools, system prompt, messages. One that does not begin with all 
 import json
 import sys
 import tempfile
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise, takewhile
 from operator import eq
 from pathlib import Path
 
+from benchmarks.server import Handler, serving
 from tests.support.user import User
 
 STEPS = 200
@@ -82,40 +80,23 @@ def answer(api, number, call):
     return {"choices": [{"message": message | {"reasoning_content": "Next."}, "finish_reason": "stop"}]}
 
 
-class Model(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        self.wfile.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
-
-    def do_POST(self):
-        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+class Model(Handler):
+    def answer(self, body):
+        server, body = self.server, json.loads(body)
         number = len(server.requests)
         settings = [self.headers["anthropic-beta"], *map(body.get, SETTINGS)]
         start = [settings, body["tools"], body.get("system") or body.get("instructions")]
         server.requests.append(json.dumps([*start, *(body.get("messages") or body["input"])])[:-1])
-        text = json.dumps(answer(server.api, number, server.calls[number]))
-        self.wfile.write(f"HTTP/1.1 200 OK\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode())
-
-
-@contextmanager
-def serving(api, calls):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
-        server.api, server.calls, server.requests = api, calls, []
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        self.reply(json.dumps(answer(server.api, number, server.calls[number])))
 
 
 def requests_of(model, root, lines=32):
     """Each file that the model reads has `lines` lines of 64 bytes."""
     processes = script(relays="provider" not in model)
     turns = [calls for typed in processes for calls in typed.values() if calls]
-    with serving(model["api"], [call for calls in turns for call in (*calls, None)]) as server:
+    with serving(Model) as server:
+        server.api, server.requests = model["api"], []
+        server.calls = [call for calls in turns for call in (*calls, None)]
         user = User(root, server)
         user.forget_model()
         user.env["KEY"] = "scripted-key-0123456789"

@@ -8,34 +8,26 @@ request is ten times as long. In the other, an ordinary one, both sessions have 
 import json
 import sys
 import tempfile
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
+from benchmarks.server import Handler, serving
 from tests.support.user import User
 
 SIZES = (300, 3000)
 WINDOWS = {"never compacted": 2**22, "compacted": 128_000}
 
 
-class Model(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        self.wfile.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
-
-    def do_POST(self):
-        body, server = self.rfile.read(int(self.headers["Content-Length"])), self.server
+class Model(Handler):
+    def answer(self, body):
+        server = self.server
         server.received, server.size = time.perf_counter(), len(body)
         message = {"content": "I read the files."}
         if b'"tools":' in body[:1000] and (number := next(server.files, None)) is not None:  # or a summary
             function = {"name": "read_file", "arguments": json.dumps({"path": f"{number}.txt"})}
             message = {"tool_calls": [{"id": f"c{number}", "function": function}]}
-        text = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]})
-        self.wfile.write(f"HTTP/1.1 200 OK\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode())
+        self.reply(json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}))
 
 
 def with_session(root, server, window, steps):
@@ -56,10 +48,7 @@ def resume(user, server):
     return (server.received - launched) * 1000, server.size
 
 
-def main(root, rounds):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-    server.url = f"http://127.0.0.1:{server.server_port}/v1"
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+def main(root, server, rounds):
     print(f"{'':16}{'300, ms':>9}{'3,000, ms':>11}{'ratio':>7}   requests, KiB")
     for label, window in WINDOWS.items():
         users = [with_session(root / f"{window}-{steps}", server, window, steps) for steps in SIZES]
@@ -70,5 +59,5 @@ def main(root, rounds):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder).resolve(), int(sys.argv[1]) if sys.argv[1:] else 7)
+    with tempfile.TemporaryDirectory() as folder, serving(Model) as server:
+        main(Path(folder).resolve(), server, int(sys.argv[1]) if sys.argv[1:] else 7)

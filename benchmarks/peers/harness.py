@@ -36,8 +36,7 @@ class Harness:
     def __init__(self, name, folder, server, *, peers, roost):
         self.name, self.folder, self.home = name, folder, folder / "home"
         self._server = server
-        url = f"http://127.0.0.1:{server.server_port}/v1"
-        values = {"peers": peers, "roost": roost, "home": self.home, "url": url, "prompt": PROMPT}
+        values = {"peers": peers, "roost": roost, "home": self.home, "url": server.url, "prompt": PROMPT}
         values |= {"python": sys.executable, "mcp_server": HERE / "mcp_server.py"}
         self.settings = fill(settings(name), **values)
         self._environ = fill(CONFIG["env"], **values) | self.settings.get("env", {})

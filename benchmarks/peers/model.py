@@ -3,11 +3,11 @@
 import contextlib
 import itertools
 import json
-import threading
 import time
 import uuid
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from benchmarks import server
 
 now = time.perf_counter
 
@@ -88,10 +88,7 @@ def _responses_reply(call):
     )
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class _Handler(server.Handler):
     def log_message(self, *_):
         pass
 
@@ -104,13 +101,12 @@ class _Handler(BaseHTTPRequestHandler):
         head = f"HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {len(text)}"
         self.wfile.write(f"{head}\r\n\r\n{text}".encode())  # the text is ASCII
 
-    def do_GET(self):
+    def do_GET(self):  # noqa: N802
         if self.path.split("?")[0] != "/v1/models":
             return self.send("{}", "404 Not Found")
         return self.send(json.dumps({"object": "list", "data": [{"id": "bench", "object": "model"}]}))
 
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+    def answer(self, body):
         exchange, script = Exchange(body, now()), self.server.script
         if self.path not in ("/v1/chat/completions", "/v1/responses"):
             return self.send("{}", "404 Not Found")
@@ -127,12 +123,6 @@ class _Handler(BaseHTTPRequestHandler):
         return self.send(text)
 
 
-@contextlib.contextmanager
 def serving():
-    """Yields the server. Set its `script` before each run."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    """A context that yields the server. Set its `script` before each run."""
+    return server.serving(_Handler)
