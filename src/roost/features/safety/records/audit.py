@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from roost.features.safety.records.lines import Ending, LineFile
+from roost.features.safety.records.scrubbing import calls_in
 from roost.policy.decide import PermissionDecision
 from roost.protocol.events import (
     ApprovalResolved,
@@ -18,7 +19,7 @@ from roost.protocol.events import (
     ToolFailed,
     ToolStarted,
 )
-from roost.protocol.messages import AssistantMessage, Json
+from roost.protocol.messages import Json
 from roost.store.log import encode
 
 _ENDING_WIDTH = 56
@@ -54,8 +55,8 @@ class Audit:
         key = (event.agent_id, event.span_id)
         match said := event.payload:
             case ModelResponse() | MessageAdded():
-                if isinstance(said.message, AssistantMessage) and said.message.calls:
-                    self._arguments[event.agent_id] = {call.id: call.arguments for call in said.message.calls}
+                if calls := calls_in(event):
+                    self._arguments[event.agent_id] = {call.id: call.arguments for call in calls}
             case PermissionDecision():
                 line = self._judged[key] = self._line(event, said.tool)
                 line.decision, line.reason_code = said.decision, said.reason_code

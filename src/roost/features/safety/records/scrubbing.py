@@ -32,9 +32,9 @@ class Scrubber:
             self._redactor = _redactor(self._config)  # opening the turn's model may have read a key
         if event.is_a(ModelResponse, MessageAdded):
             safe = replace(event, data=self._redactor.json(data))
-            if calls := _calls(event):
+            if calls := calls_in(event):
                 self._calls[event.agent_id] = {
-                    pair[0].id: pair for pair in zip(calls, _calls(safe), strict=False)
+                    pair[0].id: pair for pair in zip(calls, calls_in(safe), strict=False)
                 }
             return safe
         raw, clean = self._calls.get(event.agent_id, {}).get(event.span_id, (None, None))
@@ -55,6 +55,6 @@ class Scrubber:
         return self._redactor.json(value)
 
 
-def _calls(event: Event) -> tuple[ToolCall, ...]:
+def calls_in(event: Event) -> tuple[ToolCall, ...]:
     said = event.get(ModelResponse) or event.get(MessageAdded)
     return said.message.calls if said and isinstance(said.message, AssistantMessage) else ()
